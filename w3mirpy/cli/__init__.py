@@ -1,0 +1,1 @@
+"""Arguments, terminal output and exit codes. Commands are imported on demand, to start quickly."""

@@ -1,0 +1,1 @@
+"""Text and flags to one frozen `Settings`."""

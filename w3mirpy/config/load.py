@@ -1,0 +1,113 @@
+"""Finds the config, joins it with the command line, and checks that the whole makes sense."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from w3mirpy.config.compile import COMMAND_LINE, Compiler
+from w3mirpy.config.settings import Entry, Settings
+from w3mirpy.config.source import MOST_PROBLEMS, Reader, default_config
+from w3mirpy.errors import ConfigError
+from w3mirpy.scope import roles
+from w3mirpy.text import without_userinfo
+
+_ADDRESS_KEYS = ("URL", "Also", "Also-queue", "Queue", "Sitemap")
+
+HOW_TO_START = (
+    "there is no .w3mirrc here and no URL was given. To start a mirror:  w3mir init https://example.org/docs/"
+    "  and then  w3mir   (w3mir -h lists the flags)"
+)
+
+
+def load(
+    directory: Path,
+    config_file: Path | None = None,
+    directives: Iterable[str | Entry] = (),
+    given_urls: Sequence[str] = (),
+    *,
+    fetching: bool = True,
+    force: bool = False,
+    forecast: bool = False,
+) -> Settings:
+    """Raises ConfigError with every problem found. Unless `fetching`, secrets need not be at hand."""
+    directory = directory.absolute()
+    config_file = directory / config_file if config_file else default_config(directory)
+    reader = Reader(directory)
+    flags: list[Entry] = []
+    for each in directives:
+        flags += [each] if isinstance(each, Entry) else reader.line(each, COMMAND_LINE, directory)
+    written = reader.file(config_file) if config_file else []
+    given = [Entry("URL", f'"{url.strip().replace(chr(34), "%22")}"', COMMAND_LINE) for url in given_urls]
+
+    def compiled(entries: list[Entry]) -> tuple[Compiler, Settings]:
+        compiler = Compiler(directory, fetching)
+        compiler.feed([*flags, *entries, *given])
+        names = tuple(without_userinfo(url) for url in given_urls)
+        return compiler, compiler.finish(config_file=config_file, given_urls=names, force=force, forecast=forecast)
+
+    compiler, settings = compiled(written)
+    problems = reader.problems + compiler.problems
+    # A config's secrets are for its own URL lines, not for whatever is typed in its folder.
+    primary = [area for area in settings.scope.areas if area.primary]
+    own = [area for area in primary if area.place != COMMAND_LINE] or primary
+    if given and settings.one_off and not problems:
+        # URLs given for a one-off stand in for the config's own. Its rules and logins still apply.
+        compiler, alone = compiled([entry for entry in written if entry.key not in _ADDRESS_KEYS])
+        settings = replace(alone, credentials=settings.credentials)
+    settings = replace(settings, own_urls=tuple(area.declared for area in own))
+    cookies = [settings.cookies] if isinstance(settings.cookies, Path) else []
+    named = [*reader.files, *cookies, *settings.client_cert, settings.ca_file, settings.sign_key, settings.warc]
+    settings = replace(settings, named_files=tuple(path for path in named if path))
+    if fetching:
+        problems += _missing_files(settings, compiler.places)
+    if not problems:
+        problems += _contradictions(settings, compiler.places, fetching)
+    if problems:
+        raise ConfigError(*sorted(problems, key=_by_line)[:MOST_PROBLEMS])
+    return settings
+
+
+def from_entries(root: Path, entries: Iterable[Sequence[str]], directives: Iterable[Entry] = ()) -> Settings:
+    """The settings that a run recorded, for the mirror that is now at `root`."""
+    compiler = Compiler(root, secrets=False)
+    compiler.feed([*(Entry(*entry) for entry in entries), *directives])
+    if compiler.problems:
+        raise ConfigError(*compiler.problems)
+    return replace(compiler.finish(), root=root)
+
+
+def _by_line(problem: str) -> tuple[str, int]:
+    name, _, rest = problem.partition(":")
+    line = rest.partition(":")[0]
+    return name, int(line) if line.isdecimal() else 0
+
+
+def _missing_files(settings: Settings, places: dict[str, str]) -> Iterator[str]:
+    for field, directive in (
+        ("cookies", "Cookies"),
+        ("ca_file", "CA-File"),
+        ("client_cert", "Client-Cert"),
+        ("sign_key", "Sign-Key"),
+    ):
+        value = getattr(settings, field)
+        for path in value if isinstance(value, tuple) else (value,):
+            if isinstance(path, Path) and not path.is_file():
+                yield f"{places[field]}: {directive}: there is no file {path}"
+
+
+def _contradictions(settings: Settings, places: dict[str, str], fetching: bool) -> Iterator[str]:
+    if settings.read_urls and settings.recurse:
+        yield f"{places['read_urls']}: read-urls (-I) cannot be combined with recurse (-r)"
+    if fetching and bool(settings.login) != bool(settings.login_fields):
+        place = places["login" if settings.login else "login_fields"]
+        yield f"{place}: Login and Login-Field go together: one names the page, the other what to fill in"
+    if not settings.starts and not (settings.batch and settings.read_urls):
+        name = settings.config_file.name if settings.config_file else ""
+        yield f"{name}: no URL line; add one such as 'URL: https://example.org/docs/'" if name else HOW_TO_START
+    for start in settings.starts:
+        verdict = settings.scope.judge(start.url, roles.START)
+        if not verdict.fetch:
+            cause = verdict.detail or verdict.reason
+            yield f"{cause}: inconsistent configuration: this rejects the start URL {start.url} ({start.place})"
+        elif not settings.scope.area_of(start.url):
+            yield f"{start.place}: inconsistent configuration: {start.url} is outside every URL and Also line"

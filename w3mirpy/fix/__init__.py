@@ -1,0 +1,1 @@
+"""Brings the files up to date with the record, with no network."""

@@ -1,0 +1,1 @@
+"""Bytes to links, a module for each format."""

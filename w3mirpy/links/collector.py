@@ -1,0 +1,111 @@
+"""Gathers the references that the format scanners find, and resolves each distinct one once."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from w3mirpy.links.escapes import decoded
+from w3mirpy.links.model import Edit, Link, Place, Scan
+from w3mirpy.scope import roles, urls
+
+MOST_GUESSES = 20_000
+_BLANKS = bytes(range(33)).replace(b"\x01", b"").replace(b"\x02", b"")
+
+_Key = tuple[bytes, int, str, str, int, bytes, str]
+"""Reference, role, syntax, use, size, fragment, and the URL if something other than the reference gives it."""
+
+
+@lru_cache(16384)
+def _resolved(base: str, reference: str, codec: str) -> str:
+    return urls.join(base, reference, codec).partition("#")[0]
+
+
+class Collector:
+    def __init__(self, url: str, codec: str, neighbours: Sequence[str] = ()) -> None:
+        self.url = url
+        self.neighbours = neighbours
+        """Other addresses that a script's file names may be relative to: its page, the top of the site."""
+        self.scan = Scan(codec)
+        self.byte_codec = codec
+        self.base: bytes | None = None
+        self.plain: dict[bytes, list[int]] = {}
+        """Spans of ordinary `<a href>` values by reference, which the HTML scanner fills directly, for speed."""
+        self._spans: dict[_Key, list[int]] = {}
+        self._edits: dict[_Key, list[Edit]] = {}
+        self._unwritten: dict[tuple[str, int, tuple[str, ...]], None] = {}
+
+    def link(
+        self,
+        value: bytes,
+        start: int,
+        place: Place,
+        role: int,
+        *,
+        use: str = "",
+        edits: Iterable[Edit] = (),
+        raw_end: int | None = None,
+        url: str = "",
+    ) -> None:
+        """A URL at `start` in `place`. `raw_end` is given when escapes were taken out of `value`."""
+        trimmed = value.strip(_BLANKS)
+        if trimmed[:5].lower() in (b"data:", b"blob:") or trimmed[:11].lower() == b"javascript:":
+            return
+        reference, mark, fragment = trimmed.partition(b"#")
+        if not reference and not role & roles.PAGE:
+            return
+        if raw_end is None and not use:
+            start += len(value) - len(value.lstrip(_BLANKS))
+            first, last = place.offset(start), place.offset(start + len(trimmed))
+            key = (reference, role, place.syntax, use, place.offset(start + len(reference)) - first, b"", url)
+        else:
+            first, last = place.offset(start), place.offset(raw_end or start + len(value))
+            key = (reference, role, place.syntax, use, last - first, mark + fragment, url)
+        self._spans.setdefault(key, []).extend((first, last))
+        if edits:
+            self._edits.setdefault(key, []).extend(edits)
+
+    def unwritten(self, reference: str, role: int, bases: Sequence[str] = ("",)) -> None:
+        """A URL to fetch but never rewrite, relative to each of `bases`, where "" is the document."""
+        if len(self._unwritten) < MOST_GUESSES:
+            self._unwritten[reference.partition("#")[0], role, tuple(bases)] = None
+
+    def edit(self, start: int, end: int, place: Place, text: str = "") -> Edit:
+        return place.offset(start), place.offset(end), text
+
+    def finish(self) -> Scan:
+        scan, base = self.scan, self.url
+        if self.base is not None:
+            try:
+                declared = urls.join(base, decoded(self.base, self.byte_codec), scan.codec).partition("#")[0]
+                base = scan.base = declared if declared.startswith(urls.SCHEMES) else base
+            except ValueError:
+                pass
+        folder = urls.folder(base)
+        plain = (((ref, roles.PAGE, "h", "", len(ref), b"", ""), spans) for ref, spans in self.plain.items())
+        for key, spans in (*plain, *self._spans.items()):
+            reference, role, syntax, use, size, fragment, given = key
+            written = decoded(reference, self.byte_codec)
+            try:
+                own = written[:1] in "?" or written.endswith(":") or ":?" in written
+                url = _resolved(base if own else folder, given or written, scan.codec)
+            except ValueError:
+                scan.problems.append(f"malformed link: {written[:200]}")
+                continue
+            role = role if url.startswith(urls.SCHEMES) else 0
+            suffix = decoded(fragment, self.byte_codec)
+            scan.links.append(Link(url, written, role, syntax, use, size, suffix, spans, self._edits.get(key, [])))
+        self._resolve_unwritten(base)
+        return scan
+
+    def _resolve_unwritten(self, base: str) -> None:
+        hosts = {urls.split(url)[1] for url in (self.url, base, *self.neighbours)}
+        found: dict[tuple[str, int], str] = {}
+        for reference, role, bases in self._unwritten:
+            for each in bases:
+                try:
+                    url = _resolved(each or base, reference, "utf-8")
+                except ValueError:
+                    continue
+                # A guess is not worth a visit to a host that nothing else names.
+                if url.startswith(urls.SCHEMES) and (role != roles.GUESS or urls.split(url)[1] in hosts):
+                    found.setdefault((url, role), reference)
+        self.scan.links += [Link(url, text, role, "", "text", 0, "", [], []) for (url, role), text in found.items()]

@@ -1,0 +1,75 @@
+"""URLs in CSS: `url()`, `@import`, and the strings of `image-set()`."""
+
+import re
+
+from w3mirpy.links.collector import Collector
+from w3mirpy.links.escapes import css_unescaped
+from w3mirpy.links.model import Place
+from w3mirpy.scope import roles
+
+_NAME = rb"(?:[-\w\x80-\xff]|\\[0-9A-Fa-f]{1,6}[ \t\r\n\f]?|\\[^\r\n\f])++"
+_TOKEN = re.compile(
+    rb"""/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)
+    |"(?P<double>(?:[^"\\\r\n\f]++|\\\r\n|\\.)*+)(?:"|\Z|(?P<bad>))
+    |'(?P<single>(?:[^'\\\r\n\f]++|\\\r\n|\\.)*+)(?:'|\Z|(?P<bad2>))
+    |(?P<at>@)?(?P<hash>\#)?(?P<name>%s)(?P<after>\(|[ \t\r\n\f]*+:)?
+    |(?P<mark>[(){};])"""
+    % _NAME,
+    re.X | re.S,
+)
+_UNQUOTED = re.compile(
+    rb"""[ \t\r\n\f]*+(?!["'])(?:((?:[^\x00-\x20\x7f"'()\\]++|\\[0-9A-Fa-f]{1,6}[ \t\r\n\f]?|\\[^\r\n\f])*+)"""
+    rb"""[ \t\r\n\f]*+(?:\)|\Z)|(?:[^)\\]++|\\.)*+\)?)""",
+    re.S,
+)
+_MAY_HAVE_URL = re.compile(rb"(?i)url\(|@import|image-set\(|\\")
+_TAKE_STRINGS = {b"url", b"image-set", b"-webkit-image-set"}
+_EMBEDDED = re.compile(rb"(?:-webkit-)?(?:mask(?:-[a-z-]+)?|shape-outside)|filter|clip-path|--.*(?:mask|icon).*")
+
+
+def scan_css(data: bytes, place: Place, found: Collector, property_name: bytes = b"") -> None:
+    if not _MAY_HAVE_URL.search(data):
+        return
+    place = place.shifted(0, "c")
+    functions: list[bytes] = []
+    at_rule, position, expects_import = b"", 0, False
+
+    def add(value: bytes, start: int) -> None:
+        if at_rule in (b"namespace", b"supports", b"document", b"-moz-document"):
+            return
+        plain = css_unescaped(value)
+        raw_end = None if plain is value else start + len(value)
+        # Masks and filters load in CORS mode, which no file on disk passes.
+        use = "embed" if _EMBEDDED.fullmatch(property_name) else ""
+        found.link(plain, start, place, roles.REQUISITE, use=use, raw_end=raw_end)
+
+    while token := _TOKEN.search(data, position):
+        position, kind = token.end(), token.lastgroup
+        if kind is None:
+            continue
+        importing, expects_import = expects_import, False
+        if kind in ("double", "single"):
+            if importing or (functions and functions[-1] in _TAKE_STRINGS):
+                add(token[kind], token.start(kind))
+        elif kind == "mark":
+            if token[0] == b"(":
+                functions.append(b"")
+            elif token[0] == b")":
+                del functions[-1:]
+            else:
+                at_rule = property_name = b""
+                functions.clear()
+        elif token["name"]:
+            name = css_unescaped(token["name"]).lower()
+            if token["at"]:
+                at_rule, expects_import = name, name == b"import"
+            if token["after"] != b"(":
+                property_name = property_name or (name if token["after"] else b"")
+            elif token["at"] or token["hash"]:
+                functions.append(b"")
+            elif name == b"url" and (bare := _UNQUOTED.match(data, position)):
+                position = bare.end()
+                if bare[1]:
+                    add(bare[1], bare.start(1))
+            else:
+                functions.append(name)

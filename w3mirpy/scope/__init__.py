@@ -1,0 +1,1 @@
+"""URL to verdict, with the deciding rule. Touches neither disk nor network."""

@@ -1,0 +1,108 @@
+"""URLs as a browser resolves them, and which spellings are one document."""
+
+import codecs
+import re
+from functools import lru_cache
+from urllib.parse import quote_from_bytes
+
+import ada_url
+
+SCHEMES = ("http://", "https://", "ftp://")
+
+_PARTS = re.compile(r"([a-z]+)://([^/]*)([^?#]*)(?:\?([^#]*))?")
+_ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
+_USERINFO = re.compile(r"^([a-z]+://)[^/]*@")
+_MAY_HAVE_SESSION = re.compile(r"(?i)sess|sid=|[?][CNMSD]=")
+_SESSION_PARAMETER = re.compile(r"(?i)(?:PHPSESSID|jsessionid|ASPSESSIONID\w*)=.*|sid=[0-9a-f]{32}")
+_PATH_SESSION = re.compile(r"(?i);jsessionid=[^/;]*")
+_SORT_ORDER = re.compile(r"C=[NMSD](?:[;&]O=[AD])?|[NMSD]=[AD]")
+
+
+def _as_character_references(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(f"%26%23{ord(c)}%3B" for c in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error("w3mir-query", _as_character_references)
+
+
+def join(base: str, reference: str, codec: str = "utf-8") -> str:
+    """The absolute URL, with the query in the page's encoding. Raises ValueError if there is none."""
+    if not reference.isascii() and not codec.startswith("utf"):
+        rest, mark, fragment = reference.partition("#")
+        path, question, query = rest.partition("?")
+        query = quote_from_bytes(query.encode(codec, "w3mir-query"), bytes(range(128)))
+        reference = path + question + query + mark + fragment
+    url: str = ada_url.join_url(base, reference)
+    if "|" in url and url.startswith(SCHEMES):
+        url = re.sub(r"^[^?#]*", lambda match: match[0].replace("|", "%7C"), url)
+    return url
+
+
+def absolute(url: str) -> str:
+    return join("about:blank", url)
+
+
+def split(url: str) -> tuple[str, str, str, str]:
+    """Scheme, host with port, path and query of a resolved URL."""
+    match = _PARTS.match(url)
+    if not match:
+        raise ValueError(f"not a network address: {url}")
+    return match[1], match[2], match[3], match[4] or ""
+
+
+def origin(url: str) -> str:
+    return url[: url.index("/", url.index("//") + 2)]
+
+
+def host_and_port(url: str) -> tuple[str, int]:
+    scheme, authority, _, _ = split(url)
+    host, colon, port = authority.rpartition(":")
+    if colon and port.isdigit():
+        return host.strip("[]"), int(port)
+    return authority.strip("[]"), {"http": 80, "https": 443, "ftp": 21}[scheme]
+
+
+def folder(url: str) -> str:
+    url = url.partition("?")[0]
+    return url[: url.rfind("/") + 1]
+
+
+def without_parameters(url: str, unwanted: re.Pattern[str]) -> str:
+    path, _, query = url.partition("?")
+    parameters = query.split("&")
+    kept = [parameter for parameter in parameters if not unwanted.fullmatch(parameter)]
+    if len(kept) == len(parameters):
+        return url
+    return f"{path}?{'&'.join(kept)}" if kept else path
+
+
+def clean(url: str) -> str:
+    """The URL to request and record: no fragment, password, session id or listing order."""
+    url = url.partition("#")[0]
+    if "@" in url:
+        url = _USERINFO.sub(r"\1", url)
+    if _MAY_HAVE_SESSION.search(url):
+        url = without_parameters(_PATH_SESSION.sub("", url), _SESSION_PARAMETER)
+        path, _, query = url.partition("?")
+        if path.endswith("/") and _SORT_ORDER.fullmatch(query):
+            return path
+    return url
+
+
+def _plain_escape(match: re.Match[str]) -> str:
+    character = chr(int(match[0][1:], 16))
+    return character if character.isascii() and (character.isalnum() or character in "-._~") else match[0].upper()
+
+
+@lru_cache(4096)
+def identity(url: str) -> str:
+    """The one spelling that all addresses of a document share."""
+    url = clean(url)
+    if url.endswith("?") and url.count("?") == 1:
+        url = url[:-1]
+    if "%" in url:
+        url = _ESCAPE.sub(_plain_escape, url)
+    if url.startswith("https:") and host_and_port(url)[1] == 443:
+        return "http" + url[5:]
+    return url

@@ -1,0 +1,1 @@
+"""The record (`.referers`), local names and atomic files. All SQL is here."""
