@@ -121,7 +121,7 @@ def self_describing(data: bytes, header_label: str, *, detected: bool) -> bytes:
     `detected` says that browsers recognise UTF-8 in such a file by themselves, if it shows early enough.
     """
     name = _name(header_label)
-    if not name or data.startswith(tuple(_BOMS)) or data.startswith(b"#!"):
+    if not name or data.startswith((*_BOMS, b"#!")):
         return data
     if (data.isascii() and codec_of(name) not in NOT_ASCII_BASED) or (
         name == "utf-8" and detected and not data[:_PRESCAN].isascii()

@@ -52,6 +52,7 @@ class Collector:
         reference, mark, fragment = trimmed.partition(b"#")
         if not reference and not role & roles.PAGE:
             return
+        key: _Key
         if raw_end is None and not use:
             start += len(value) - len(value.lstrip(_BLANKS))
             first, last = place.offset(start), place.offset(start + len(trimmed))

@@ -27,7 +27,11 @@ _TABLE = (
     ("href", "a area math mi mo mn ms mtext mrow mfrac msqrt", PAGE),
     ("href", "link", PAGE),
     ("href", _SVG_USERS + " font-face-uri", REQUISITE),
-    ("src", "img image script iframe frame embed source track audio video input bgsound layer ilayer mglyph", REQUISITE),
+    (
+        "src",
+        "img image script iframe frame embed source track audio video input bgsound layer ilayer mglyph",
+        REQUISITE,
+    ),
     ("src", "amp-img amp-video", REQUISITE),
     ("lowsrc dynsrc", "img", REQUISITE),
     ("poster", "video", REQUISITE),
@@ -46,7 +50,10 @@ _TABLE = (
     ("src", "content", PAGE),
 )
 URL_ATTRIBUTES = {
-    (tag.encode(), name.encode()): role for names, tags, role in _TABLE for name in names.split() for tag in tags.split()
+    (tag.encode(), name.encode()): role
+    for names, tags, role in _TABLE
+    for name in names.split()
+    for tag in tags.split()
 }
 LAZY = frozenset(
     b"data-src data-original data-lazy data-lazy-src data-original-src data-echo data-bg data-background"
@@ -146,7 +153,9 @@ def _codebase(attributes: Attributes, found: Collector) -> bytes:
 
 
 def _applet(attributes: Attributes, found: Collector) -> None:
-    archives = html_unescaped(attributes[b"archive"].value).replace(b",", b" ").split() if b"archive" in attributes else []
+    archives = (
+        html_unescaped(attributes[b"archive"].value).replace(b",", b" ").split() if b"archive" in attributes else []
+    )
     role = REQUISITE
     if not archives and b"code" in attributes:
         archives, role = [attributes[b"code"].value.removesuffix(b".class").replace(b".", b"/") + b".class"], GUESS

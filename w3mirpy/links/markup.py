@@ -55,7 +55,9 @@ _LEAVES_SVG = frozenset(
 )
 _HOLDS_HTML = frozenset(b"foreignobject desc title mi mo mn ms mtext annotation-xml".split())
 _FEEDS = (b"rss", b"feed", b"rdf:rdf")
-_FEED_TEXTS = {b"link": roles.PAGE, b"comments": roles.PAGE} | dict.fromkeys((b"url", b"icon", b"logo"), roles.REQUISITE)
+_FEED_TEXTS = {b"link": roles.PAGE, b"comments": roles.PAGE} | dict.fromkeys(
+    (b"url", b"icon", b"logo"), roles.REQUISITE
+)
 _TEXT = re.compile(rb"\s*+<!\[CDATA\[(?P<cdata>(?:[^\]]++|\](?!\]>))*+)|[^<]*+")
 _DEEPEST_SRCDOC = 8
 

@@ -26,7 +26,7 @@ class Link(NamedTuple):
     syntax: str
     """The escaping that a replacement needs, innermost first: `s` srcset, `c` CSS, `h` HTML or XML."""
     use: str
-    """`embed` or `sprite` if a browser refuses to load it from another file on disk; `text` if it is never rewritten."""
+    """`embed` or `sprite` if a browser will not load it from another file on disk; `text` if it is never rewritten."""
     size: int
     """How many bytes of each span to replace. The rest of the span is its fragment."""
     fragment: str
