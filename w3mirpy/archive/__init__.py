@@ -1,0 +1,1 @@
+"""Evidence of what a site said: snapshots, WARC files, signatures and timestamps."""
