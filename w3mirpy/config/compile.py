@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from w3mirpy.config import table, values
 from w3mirpy.config.settings import Credential, Entry, Settings, Start
 from w3mirpy.scope import perl, urls
 from w3mirpy.scope.rules import Area, Rewrite, Rule, Scope, type_test
 from w3mirpy.scope.wildcard import compile_wildcard
+from w3mirpy.text import without_userinfo
 
 COMMAND_LINE = "command line"
 
@@ -93,8 +94,8 @@ class Compiler:
     def _url(self, value: str) -> str:
         """The URL proper. A user and password in it become a credential."""
         if not self.secrets:
-            value = re.sub(r"(?<=://)[^/\s]*@", "", value)
-        address = values.url_with_userinfo(re.sub(r"(?<=://)[^/\s]*@", _expand_userinfo, value))
+            value = without_userinfo(value)
+        address = values.url_with_userinfo(values.with_userinfo_from_environment(value))
         parts = urlsplit(address)
         if parts.username:
             host = parts.netloc.rpartition("@")[2]
@@ -192,10 +193,6 @@ class Compiler:
             entries=tuple(self.recordable),
             warnings=tuple(self.warnings),
         )
-
-
-def _expand_userinfo(match: re.Match[str]) -> str:
-    return re.sub(r"\$\{\w+\}", lambda name: quote(values.with_environment(name[0]), safe=""), match[0])
 
 
 def without_password(entry: Entry) -> Entry:

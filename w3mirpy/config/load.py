@@ -1,5 +1,6 @@
 """Finds the config, joins it with the command line, and checks that the whole makes sense."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from w3mirpy.scope import roles
 from w3mirpy.text import without_userinfo
 
 _ADDRESS_KEYS = ("URL", "Also", "Also-queue", "Queue", "Sitemap")
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "ftp_proxy")
 
 HOW_TO_START = (
     "there is no .w3mirrc here and no URL was given. To start a mirror:  w3mir init https://example.org/docs/"
@@ -101,6 +103,9 @@ def _contradictions(settings: Settings, places: dict[str, str], fetching: bool) 
     if fetching and bool(settings.login) != bool(settings.login_fields):
         place = places["login" if settings.login else "login_fields"]
         yield f"{place}: Login and Login-Field go together: one names the page, the other what to fill in"
+    proxied = settings.proxy or any(os.environ[name] for name in os.environ if name.lower() in _PROXY_VARIABLES)
+    if fetching and places.get("proxy_refresh") == COMMAND_LINE and not proxied:
+        yield f"{COMMAND_LINE}: -pflush needs a proxy; name one with -P host:port"
     if not settings.starts and not (settings.batch and settings.read_urls):
         name = settings.config_file.name if settings.config_file else ""
         yield f"{name}: no URL line; add one such as 'URL: https://example.org/docs/'" if name else HOW_TO_START

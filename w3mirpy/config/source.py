@@ -72,7 +72,7 @@ class Reader:
             self.problems.append(f"{place}: {_why_unknown(line, match[1] if match else '')}")
             return []
         value = match[2]
-        if not (directive.verbatim or directive.secret):
+        if not directive.verbatim:
             value = re.split(r"(?:^| )#", _SPACES.sub(" ", value), maxsplit=1)[0].strip()
         if not value and not directive.secret:
             self.problems.append(f"{place}: {directive.name} needs a value: {directive.name}: {directive.argument}")

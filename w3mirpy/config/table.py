@@ -34,8 +34,11 @@ class Directive:
     repeats: bool = False
     secret: bool = False
     """Never shown or recorded."""
-    verbatim: bool = False
-    """A `#` in the value starts no comment."""
+
+    @property
+    def verbatim(self) -> bool:
+        """Whether a `#` in the value starts no comment. A user's name is not recorded, but it is no secret."""
+        return self.argument in ("html", "m/pattern/", "s/from/to/") or (self.secret and self.argument != "name")
 
 
 @dataclass(frozen=True)
@@ -96,11 +99,11 @@ DIRECTIVES = (
     D("Include", "file", "read another config file here"),
     D("Ignore", "wildcard", "skip matching URLs"),
     D("Fetch", "wildcard", "fetch matching URLs, whatever later rules say"),
-    D("Ignore-RE", "m/pattern/", "as Ignore, with a Perl expression", verbatim=True),
-    D("Fetch-RE", "m/pattern/", "as Fetch, with a Perl expression", verbatim=True),
+    D("Ignore-RE", "m/pattern/", "as Ignore, with a Perl expression"),
+    D("Fetch-RE", "m/pattern/", "as Fetch, with a Perl expression"),
     D("Ignore-Type", "type", "keep no files of this media type"),
     D("Fetch-Type", "type", "keep files of this media type, whatever later rules say"),
-    D("Apply", "s/from/to/", "rewrite URLs before scope and local name are decided", verbatim=True),
+    D("Apply", "s/from/to/", "rewrite URLs before scope and local name are decided"),
     D("Strip-Query", "name ...", "drop these query parameters"),
     D("Sitemap", "url", "also fetch what this sitemap lists", "sitemap_urls", v.url, repeats=True),
     D("Depth", "n", "most link hops from a start URL", "depth", v.count),
@@ -112,7 +115,7 @@ DIRECTIVES = (
     D("Index-name", "name", "the file name for URLs that end in a slash", "index_name", v.file_name),
     D("Names", "portable|native", "which file names are allowed", "names", v.choice("portable", "native")),
     D("Umask", "mask", "permissions to withhold from new files", "umask", v.umask),
-    D("Header", "html", "put this at the top of each page", "header", str, verbatim=True),
+    D("Header", "html", "put this at the top of each page", "header", str),
     D("Remove-Nomirror", "on|off", "cut sections marked NOMIRROR", "remove_nomirror", v.boolean),
     D("File-Disposition", "save|stdout|forget", "where bodies go", "disposition", v.choice("save", "stdout", "forget")),
     D("Verbosity", "quiet|brief|chatty", "how much to say", "verbosity", v.choice("quiet", "brief", "chatty")),
@@ -134,7 +137,15 @@ DIRECTIVES = (
     D("Contact", "url", "added to the User-Agent header", "contact", v.header_text),
     D("Initial-Referer", "url", "the Referer header for start URLs", "initial_referer", v.header_text),
     D("Disable-Headers", "word, ...", "headers not to send", words=DISABLED_HEADERS),
-    D("Request-Header", "Name: value", "a header to send", "request_headers", v.request_header, repeats=True, secret=True),
+    D(
+        "Request-Header",
+        "Name: value",
+        "a header to send",
+        "request_headers",
+        v.request_header,
+        repeats=True,
+        secret=True,
+    ),
     D("Cookies", "on|off|file", "keep cookies, or start from a browser's cookies.txt", "cookies", v.cookies),
     D("Auth-Domain", "host[:port]/realm", "where the next user and password apply"),
     D("Auth-User", "name", "user for Basic, Digest or FTP login", secret=True),

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from urllib.parse import quote
 
 from w3mirpy.scope import urls
 
@@ -121,7 +122,7 @@ def url_with_userinfo(value: str) -> str:
     try:
         return urls.absolute(value if scheme else "http://" + value.lstrip("/")).partition("#")[0]
     except ValueError:
-        raise ValueError(f"'{re.sub(r'[^/]*@', '', value)}' is not a valid URL") from None
+        raise ValueError(f"'{re.sub('(?<=//).*@|^[^/]*@', '', value)}' is not a valid URL") from None
 
 
 def url(value: str) -> str:
@@ -129,7 +130,8 @@ def url(value: str) -> str:
 
 
 def proxy(value: str) -> str:
-    address = url_with_userinfo(with_environment(value))
+    value = unquoted(value)
+    address = url_with_userinfo(with_userinfo_from_environment(value if "://" in value else "http://" + value))
     if address.startswith("ftp:"):
         raise ValueError("expected host:port, or an http:// or https:// address")
     return urls.origin(address)
@@ -173,6 +175,15 @@ def with_environment(value: str) -> str:
         return os.environ[match[1]]
 
     return re.sub(r"\$\{([A-Za-z_]\w*)\}", lookup, value)
+
+
+def with_userinfo_from_environment(address: str) -> str:
+    """Fills in each `${NAME}` before the `@` of a URL."""
+
+    def filled(userinfo: re.Match[str]) -> str:
+        return re.sub(r"\$\{\w+\}", lambda name: quote(with_environment(name[0]), safe=""), userinfo[0])
+
+    return re.sub(r"(?<=://)[^/\s]*@", filled, address)
 
 
 def login_field(value: str) -> tuple[str, str]:

@@ -2,11 +2,15 @@
 
 import re
 
+from w3mirpy import limits
+
 _TOKEN = re.compile(r"\\([?*\[\]\\])|\[([^\]]+)\]|(.)", re.S)
 
 
 def compile_wildcard(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
     """A pattern to use with `match`. Raises ValueError for a malformed wildcard."""
+    if len(pattern) > limits.URL_LENGTH:
+        raise ValueError(f"the wildcard is longer than {limits.URL_LENGTH} characters, the limit for a URL")
     pieces = [""]
     for token in _TOKEN.finditer(pattern):
         escaped, members, character = token.groups()
