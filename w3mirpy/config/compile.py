@@ -98,7 +98,7 @@ class Compiler:
         address = values.url_with_userinfo(values.with_userinfo_from_environment(value))
         parts = urlsplit(address)
         if parts.username:
-            host = parts.netloc.rpartition("@")[2]
+            host = "{}:{}".format(*urls.host_and_port(urls.clean(address)))
             self.credentials.append(Credential(host, "*", unquote(parts.username), unquote(parts.password or "")))
         return urls.clean(address)
 

@@ -67,6 +67,8 @@ class Keyring:
         self._own = {urls.origin(url) for url in settings.own_urls}
         # The same host over TLS is no other party. The reverse would send a secret in the clear.
         self._own |= {"https" + origin[4:] for origin in self._own if origin.startswith("http:")}
+        named = {urls.origin(area.declared) for area in settings.scope.areas} | self._own
+        self._downgraded = {"http" + origin[5:] for origin in named if origin.startswith("https:")} - named
         self._answers: dict[str, _Answer] = {}
 
     def is_own(self, origin: str) -> bool:
@@ -85,9 +87,10 @@ class Keyring:
         origin = urls.origin(url)
         host, port = urls.host_and_port(url)
         authority = origin.partition("://")[2]
-        if origin.startswith("http:") and "https" + origin[4:] in self._own and origin not in self._own:
+        if origin in self._downgraded:
             return None
-        for hosts in ((authority, f"{host}:{port}"), ("*",) if self.is_own(origin) else ()):
+        spellings = [authority, f"{host}:{port}"] + [f"{host}:80"] * (origin.startswith("https:") and port == 443)
+        for hosts in (spellings, ("*",) if self.is_own(origin) else ()):
             for wanted in (realm.lower(), "*"):
                 for each in self._credentials:
                     if each.host in hosts and each.realm.lower() == wanted:
