@@ -26,6 +26,7 @@ HABITS = {
     "no space": typed(r"^([\w-]+): ", r"\1:"),
     "comments": typed(r"^(?!Login-Field|.*passwd)(\w.*)", r"\1  # why"),
     "quoted directories": typed(r"^((?:URL|Also): \S+) (.+)", r'\1 "\2"'),
+    "quoted values": typed(r"^(?!URL|Also|Login-Field|HTTP-Proxy-)([\w-]+): (.+)", r'\1: "\2"'),
     "an option a line": typed(r"^Options:.*", lambda line: line[0].replace(",", "\nOption:")),
     "options last": typed(r"^(Options:.*\n)((?:.*\n)*)", r"\2\1"),
 }

@@ -46,7 +46,9 @@ class Compiler:
             **dict.fromkeys(("Ignore-Type", "Fetch-Type"), self._type_rule),
             **dict.fromkeys(("Auth-Domain", "Auth-User", "Auth-Passwd"), self._login_part),
             "Queue": lambda entry: self.starts.append(Start(self._url(entry.value), entry.place)),
-            "Apply": lambda entry: self.rewrites.append(Rewrite(perl.parse(entry.value, "s"), entry.place)),
+            "Apply": lambda entry: self.rewrites.append(
+                Rewrite(perl.parse(values.unquoted(entry.value), "s"), entry.place)
+            ),
             "Strip-Query": lambda entry: self.stripped.extend(entry.value.replace(",", " ").split()),
         }
         for entry in entries:
@@ -128,7 +130,7 @@ class Compiler:
         self.rules.append(Rule(entry.key == "Fetch", text, entry.place, test, True, not mended.strip("*")))
 
     def _expression(self, entry: Entry) -> None:
-        expression = perl.parse(entry.value, "m")
+        expression = perl.parse(values.unquoted(entry.value), "m")
         text = f"{entry.key}: {expression.text}"
         self.rules.append(Rule(entry.key == "Fetch-RE", text, entry.place, expression.matches))
 

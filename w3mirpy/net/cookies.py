@@ -15,7 +15,9 @@ from w3mirpy.config.source import read_small_text
 from w3mirpy.errors import ConfigError
 from w3mirpy.net.reply import Reply
 
-_LINE = re.compile(r"(?i)(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)\s+(?:(-?\d{1,18})(?:[.,]\d*)?\s+)?(\S+)\s*(.*)")
+_LINE = re.compile(
+    r"(?i)(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)(?:\s+(-?\d{1,18})(?:\.\d+)?(?:\t| +(?!\d{3}\s))|\t\t)(\S+)\s*(.*)"
+)
 
 
 class Cookies:
