@@ -5,17 +5,13 @@ import re
 
 import webencodings
 
-from w3mirpy.links import media
+from w3mirpy.links import media, tags
 from w3mirpy.links.model import Edit
 
 _BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
 _SUPERSETS = {"shift_jis": "cp932", "euc-kr": "cp949", "gbk": "gb18030", "big5": "big5hkscs"}
-_META = re.compile(
-    rb"""(?is)<!--(?:[^-]++|-(?!->))*+|<(script|style|title|textarea)\b(?:[^<]++|<(?!/\1))*+"""
-    rb"""|<meta[\s/]((?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)|(<body\b)"""
-)
-_META_LABEL = re.compile(rb"""(?i)(?:^|[\s;"'/])charset\s*+=\s*+["']?\s*+([-\w.:]++)""")
-_OTHER_META = re.compile(rb"""(?i)\b(?:name|property)\s*=""")
+_CONTENT_LABEL = re.compile(rb"""(?i)charset\s*+=\s*+["']?\s*+([-\w.:]++)""")
+_IN_HEAD = (b"html", b"head", b"script", b"noscript", b"style", b"link", b"meta", b"object", b"title", b"base")
 _CSS_LABEL = re.compile(rb'@charset "([^"]{1,40})";')
 _XML_DECLARATION = re.compile(rb"""<\?xml\s+version\s*=\s*["'][\d.]+["'](?:\s+encoding\s*=\s*["']([-\w.:]+))?""")
 _PROLOGUE = rb"(?:\s++|<!--(?:[^-]++|-(?!->))*+-->|<\?[^>]*+>)*+"
@@ -23,7 +19,6 @@ _DOCTYPE = re.compile(rb"(?i)%s<!doctype[^>]*+>|" % _PROLOGUE)
 _HEAD = re.compile(rb"""(?i)(?:%s<(?:html|head)(?:\s(?:[^>"']++|"[^"]*+"|'[^']*+')*+)?>){0,2}""" % _PROLOGUE)
 _LOADS_TEXT = re.compile(rb"(?i)<script|stylesheet")
 _PRESCAN = 1024
-_SEARCHED = 1 << 16
 
 NOT_ASCII_BASED = ("utf-16-le", "utf-16-be", "iso2022_jp")
 
@@ -38,17 +33,31 @@ def codec_of(name: str) -> str:
     return _SUPERSETS.get(name) or (encoding.codec_info.name if encoding else "cp1252")
 
 
+def _meta_label(data: bytes) -> tuple[int, int] | None:
+    """Browsers look for it in the first kilobyte, and beyond that for as long as the head lasts."""
+    position, in_head = 0, True
+    while (in_head or position < _PRESCAN) and (token := tags.NEXT_TOKEN.search(data, position)):
+        position, tag = token.end(), (token["tag"] or b"").lower()
+        if not tag or (not in_head and token.start() >= _PRESCAN):
+            continue
+        in_head = in_head and tag in _IN_HEAD and not (tag == b"head" and token["slash"])
+        if tag in tags.RAW_TEXT and not token["slash"]:
+            position = tags.raw_text_end(data, tag, position)
+        elif tag == b"meta" and not token["slash"]:
+            attributes = tags.attributes_in(data, *token.span("attributes"))
+            if (label := attributes.get(b"charset")) and _name(label.value):
+                return label.value_start, label.value_start + len(label.value)
+            content = tags.keyword_of(attributes, b"http-equiv") == b"content-type" and attributes.get(b"content")
+            if content and (found := _CONTENT_LABEL.search(content.value)) and _name(found[1]):
+                return content.value_start + found.start(1), content.value_start + found.end(1)
+    return None
+
+
 def _label_span(data: bytes, media_type: str) -> tuple[int, int] | None:
-    if media_type == media.HTML:
-        for match in _META.finditer(data, 0, _SEARCHED):
-            if match[3] and match.start() > _PRESCAN:
-                break
-            label = match[2] and not _OTHER_META.search(match[2]) and _META_LABEL.search(match[2])
-            if label and _name(label[1]):
-                return match.start(2) + label.start(1), match.start(2) + label.end(1)
-        return None
+    if media_type == media.HTML and (span := _meta_label(data)):
+        return span
     found = (_CSS_LABEL if media_type == media.CSS else _XML_DECLARATION).match(data)
-    return found.span(1) if found and found[1] and media_type in (media.CSS, *media.XMLS) else None
+    return found.span(1) if found and found[1] and media_type in (media.HTML, media.CSS, *media.XMLS) else None
 
 
 def _is_utf8(data: bytes) -> bool:

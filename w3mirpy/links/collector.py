@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from w3mirpy import limits
 from w3mirpy.links.escapes import decoded
 from w3mirpy.links.model import Edit, Link, Place, Scan
 from w3mirpy.scope import roles, urls
 
 MOST_GUESSES = 20_000
-_BLANKS = bytes(range(33)).replace(b"\x01", b"").replace(b"\x02", b"")
+_MOST_URL_TEXT = 2 * limits.PARSED_SIZE
+"""Short references against a long base could otherwise fill the memory."""
+_BLANKS = bytes(range(3, 33))
+"""Without NUL, which parsers turn into a letter, and the two bytes that enclose a character given by number."""
 
 _Key = tuple[bytes, int, str, str, int, bytes, str]
 """Reference, role, syntax, use, size, fragment, and the URL if something other than the reference gives it."""
@@ -16,7 +20,8 @@ _Key = tuple[bytes, int, str, str, int, bytes, str]
 
 @lru_cache(16384)
 def _resolved(base: str, reference: str, codec: str) -> str:
-    return urls.join(base, reference, codec).partition("#")[0]
+    # The mark keeps a space that stood before the fragment from being trimmed.
+    return urls.join(base, reference + "#", codec).partition("#")[0]
 
 
 class Collector:
@@ -27,10 +32,13 @@ class Collector:
         self.scan = Scan(codec)
         self.byte_codec = codec
         self.base: bytes | None = None
+        self.base_at = 0
+        """Where the base is declared. What a browser has begun to load by then does not heed it."""
         self.plain: dict[bytes, list[int]] = {}
         """Spans of ordinary `<a href>` values by reference, which the HTML scanner fills directly, for speed."""
         self._spans: dict[_Key, list[int]] = {}
         self._edits: dict[_Key, list[Edit]] = {}
+        self._room = _MOST_URL_TEXT
         self._unwritten: dict[tuple[str, int, tuple[str, ...]], None] = {}
 
     def link(
@@ -74,7 +82,7 @@ class Collector:
 
     def finish(self) -> Scan:
         scan, base = self.scan, self.url
-        if self.base is not None:
+        if self.base is not None and len(self.base) <= limits.URL_LENGTH:
             try:
                 declared = urls.join(base, decoded(self.base, self.byte_codec), scan.codec).partition("#")[0]
                 base = scan.base = declared if declared.startswith(urls.SCHEMES) else base
@@ -87,10 +95,15 @@ class Collector:
             written = decoded(reference, self.byte_codec)
             try:
                 own = written[:1] in "?" or written.endswith(":") or ":?" in written
-                url = _resolved(base if own else folder, given or written, scan.codec)
+                early = role == roles.REQUISITE and spans[0] < self.base_at
+                url = _resolved(self.url if early else base if own else folder, given or written, scan.codec)
             except ValueError:
                 scan.problems.append(f"malformed link: {written[:200]}")
                 continue
+            self._room -= len(url)
+            if self._room < 0:
+                scan.problems.append("too many links: the rest are left as they are")
+                break
             role = role if url.startswith(urls.SCHEMES) else 0
             suffix = decoded(fragment, self.byte_codec)
             scan.links.append(Link(url, written, role, syntax, use, size, suffix, spans, self._edits.get(key, [])))
@@ -103,7 +116,7 @@ class Collector:
         for reference, role, bases in self._unwritten:
             for each in bases:
                 try:
-                    url = _resolved(each or base, reference, "utf-8")
+                    url = _resolved(each or base, reference.strip(), "utf-8")
                 except ValueError:
                     continue
                 # A guess is not worth a visit to a host that nothing else names.

@@ -3,22 +3,24 @@
 import re
 
 from w3mirpy.links.collector import Collector
-from w3mirpy.links.escapes import css_unescaped
+from w3mirpy.links.escapes import css_unescaped, without_double_bytes
 from w3mirpy.links.model import Place
 from w3mirpy.scope import roles
 
-_NAME = rb"(?:[-\w\x80-\xff]|\\[0-9A-Fa-f]{1,6}[ \t\r\n\f]?|\\[^\r\n\f])++"
+# Bytes 1 and 2 enclose a character that `escapes` carries by number.
+_NAME = rb"(?:[-\w\x00-\x02\x80-\xff]|\\[0-9A-Fa-f]{1,6}(?:\r\n|[ \t\r\n\f])?|\\[^\r\n\f])++"
 _TOKEN = re.compile(
-    rb"""/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)
-    |"(?P<double>(?:[^"\\\r\n\f]++|\\\r\n|\\.)*+)(?:"|\Z|(?P<bad>))
-    |'(?P<single>(?:[^'\\\r\n\f]++|\\\r\n|\\.)*+)(?:'|\Z|(?P<bad2>))
+    rb"""<!--|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)
+    |"(?P<double>(?:[^"\\\r\n\f]++|\\[0-9A-Fa-f]{1,6}(?:\r\n|[\r\n\f])|\\\r\n|\\.)*+)(?:"|\Z|(?P<bad>))
+    |'(?P<single>(?:[^'\\\r\n\f]++|\\[0-9A-Fa-f]{1,6}(?:\r\n|[\r\n\f])|\\\r\n|\\.)*+)(?:'|\Z|(?P<bad2>))
     |(?P<at>@)?(?P<hash>\#)?(?P<name>%s)(?P<after>\(|[ \t\r\n\f]*+:)?
     |(?P<mark>[(){};])"""
     % _NAME,
     re.X | re.S,
 )
 _UNQUOTED = re.compile(
-    rb"""[ \t\r\n\f]*+(?!["'])(?:((?:[^\x00-\x20\x7f"'()\\]++|\\[0-9A-Fa-f]{1,6}[ \t\r\n\f]?|\\[^\r\n\f])*+)"""
+    rb"""[ \t\r\n\f]*+(?!["'])"""
+    rb"""(?:((?:[^\x03-\x20\x7f"'()\\]++|\\[0-9A-Fa-f]{1,6}(?:\r\n|[ \t\r\n\f])?|\\[^\r\n\f])*+)"""
     rb"""[ \t\r\n\f]*+(?:\)|\Z)|(?:[^)\\]++|\\.)*+\)?)""",
     re.S,
 )
@@ -30,7 +32,7 @@ _EMBEDDED = re.compile(rb"(?:-webkit-)?(?:mask(?:-[a-z-]+)?|shape-outside)|filte
 def scan_css(data: bytes, place: Place, found: Collector, property_name: bytes = b"") -> None:
     if not _MAY_HAVE_URL.search(data):
         return
-    place = place.shifted(0, "c")
+    data, place = without_double_bytes(data, found.byte_codec, place.shifted(0, "c"))
     functions: list[bytes] = []
     at_rule, position, expects_import = b"", 0, False
 

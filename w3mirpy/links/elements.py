@@ -1,81 +1,25 @@
-"""Which attributes of HTML, SVG, MathML and feeds name a URL, and in what role."""
+"""The links in one element's attributes."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from w3mirpy import limits
+from w3mirpy.links import vocabulary
 from w3mirpy.links.collector import Collector
 from w3mirpy.links.css import scan_css
-from w3mirpy.links.escapes import decoded, html_unescaped, unescaped_at
+from w3mirpy.links.escapes import decoded, unescaped_at
 from w3mirpy.links.model import Edit, Place
 from w3mirpy.links.script import file_names, scan_script
+from w3mirpy.links.tags import Attributes, keyword_of, value_of
+from w3mirpy.links.vocabulary import LAZY, MEDIA, NAMES, PAINTS, SRCSETS, URL_ATTRIBUTES
 from w3mirpy.scope.roles import ACTION, GUESS, HINT, PAGE, REQUISITE
 
-
-class Attribute(NamedTuple):
-    value: bytes
-    """Still escaped."""
-    value_start: int
-    start: int
-    end: int
-
-
-Attributes = dict[bytes, Attribute]
-
-_SVG_USERS = "image use feimage script pattern lineargradient radialgradient filter textpath mpath tref cursor"
-_TABLE = (
-    ("href", "a area math mi mo mn ms mtext mrow mfrac msqrt", PAGE),
-    ("href", "link", PAGE),
-    ("href", _SVG_USERS + " font-face-uri", REQUISITE),
-    (
-        "src",
-        "img image script iframe frame embed source track audio video input bgsound layer ilayer mglyph",
-        REQUISITE,
-    ),
-    ("src", "amp-img amp-video", REQUISITE),
-    ("lowsrc dynsrc", "img", REQUISITE),
-    ("poster", "video", REQUISITE),
-    ("data", "object", REQUISITE),
-    ("altimg", "math", REQUISITE),
-    ("background", "body table thead tbody tfoot tr td th layer ilayer", REQUISITE),
-    ("longdesc", "img frame iframe", PAGE),
-    ("cite", "blockquote q ins del", PAGE),
-    ("action", "form", PAGE),
-    ("formaction", "button input", ACTION),
-    ("manifest", "html", HINT),
-    ("url", "enclosure media:content", PAGE | REQUISITE),
-    ("url", "media:thumbnail", REQUISITE),
-    ("href", "itunes:image", REQUISITE),
-    ("href", "atom:link", PAGE),
-    ("src", "content", PAGE),
-)
-URL_ATTRIBUTES = {
-    (tag.encode(), name.encode()): role
-    for names, tags, role in _TABLE
-    for name in names.split()
-    for tag in tags.split()
-}
-LAZY = frozenset(
-    b"data-src data-original data-lazy data-lazy-src data-original-src data-echo data-bg data-background"
-    b" data-background-image data-bg-src data-poster data-thumb data-hi-res-src".split()
-)
-SRCSETS = frozenset(b"srcset imagesrcset data-srcset data-lazy-srcset data-original-set data-bgset".split())
-PAINTS = frozenset(b"fill stroke filter mask clip-path marker marker-start marker-mid marker-end cursor".split())
-NAMES = {name for _, name in URL_ATTRIBUTES} | LAZY | SRCSETS | {b"style", b"srcdoc"}
-
-_MEDIA = frozenset(b"img source video audio iframe embed script".split())
-_DISPLAY_RELATIONS = frozenset(
-    b"stylesheet icon apple-touch-icon apple-touch-icon-precomposed apple-touch-startup-image mask-icon"
-    b" manifest preload modulepreload enclosure".split()
-)
-_NOT_DOCUMENTS = frozenset(b"preconnect dns-prefetch pingback profile edituri hub".split())
-_CANDIDATE = re.compile(rb"[\s,]*+(\S++)")
+_CANDIDATE = re.compile(rb"[ \t\n\f\r,]*+([^ \t\n\f\r]++)")
 _DESCRIPTORS = re.compile(rb"(?:[^,(]++|\([^)]*+\)?)*+")
-_REFRESH = re.compile(rb"""(?is)\s*+[\d.]++(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(?:"([^"]*+)|'([^']*+)|(.+))""")
-
-
-def text_of(attributes: Attributes, name: bytes) -> bytes:
-    return html_unescaped(attributes[name].value).strip().lower() if name in attributes else b""
+_REFRESH = re.compile(rb"""(?is)\s*+[\d.]++(?=[\s;,])\s*+[;,]?+\s*+(?:url\s*+=\s*+)?+(?:"([^"]*+)|'([^']*+)|(.+))""")
+_ROOTED_PICTURE = re.compile(rb"(?i)(?:https?:)?/[^\s?#]*\.(?:png|jpe?g|gif|svg|webp|avif)(?:\?\S*+)?")
+_USES = {b"use": "sprite", b"track": "embed"}
+_ANIMATED = (b"from", b"to", b"values")
 
 
 def _srcset(value: bytes) -> Iterator[tuple[bytes, int]]:
@@ -88,19 +32,30 @@ def _srcset(value: bytes) -> Iterator[tuple[bytes, int]]:
 
 
 def _role(tag: bytes, name: bytes, attributes: Attributes) -> int:
-    role = URL_ATTRIBUTES.get((tag, name), 0)
-    if tag in (b"link", b"atom:link") and role:
-        relations = set(text_of(attributes, b"rel").split())
-        return REQUISITE if relations & _DISPLAY_RELATIONS else HINT if relations & _NOT_DOCUMENTS else PAGE
-    if tag == b"form" and role and text_of(attributes, b"method") == b"post":
+    role = URL_ATTRIBUTES.get((tag, b"href" if name == b"xlink:href" else name), 0)
+    if not role:
+        is_movie = tag == b"param" and name == b"value"
+        return REQUISITE * (is_movie and keyword_of(attributes, b"name") in (b"movie", b"src", b"url", b"filename"))
+    if tag in (b"link", b"atom:link"):
+        relations = set(keyword_of(attributes, b"rel").split())
+        if relations & vocabulary.DISPLAY_RELATIONS:
+            return REQUISITE | PAGE * (b"enclosure" in relations)
+        return HINT if relations & vocabulary.NOT_DOCUMENTS else PAGE
+    if tag == b"form" and keyword_of(attributes, b"method") == b"post":
         return ACTION
-    if tag in (b"a", b"area") and role:
-        basket = b"nofollow" in text_of(attributes, b"rel").split() and b"?" in text_of(attributes, name)
-        if basket or text_of(attributes, b"data-method") not in (b"", b"get"):
+    if tag in (b"a", b"area"):
+        basket = b"nofollow" in keyword_of(attributes, b"rel").split() and b"?" in value_of(attributes, name)
+        if basket or keyword_of(attributes, b"data-method") not in (b"", b"get"):
             return ACTION
-    if tag == b"param" and name == b"value":
-        return REQUISITE * (text_of(attributes, b"name") in (b"movie", b"src", b"url", b"filename"))
     return role
+
+
+def _is_lazy(tag: bytes, name: bytes, value: bytes) -> bool:
+    """Whether a script is likely to load the `data-` attribute's value as it stands."""
+    if name not in LAZY:
+        return tag in MEDIA and bool(_ROOTED_PICTURE.fullmatch(value))
+    is_address = re.match(rb"[^\s{]*[/.?]" if tag in MEDIA else rb"(?:https?:|\.\.?)?/[^{]*+$", value.strip())
+    return bool(is_address or file_names(b'"%s"' % value.strip()))
 
 
 def _cuts(attributes: Attributes, place: Place, found: Collector, *names: bytes) -> list[Edit]:
@@ -109,67 +64,74 @@ def _cuts(attributes: Attributes, place: Place, found: Collector, *names: bytes)
 
 def scan_element(tag: bytes, attributes: Attributes, place: Place, found: Collector, *, svg: bool, old: bool) -> None:
     """`old` is set for pages of w3mir 1.0.10, whose W3MIR attributes hold the original addresses."""
+    checks = _cuts(attributes, place, found, b"integrity", b"crossorigin")
+    if tag in (b"audio", b"video"):
+        # Their `crossorigin` governs the sources and tracks inside them.
+        found.scan.edits += checks
+        checks = []
+    animates = tag in (b"set", b"animate") and keyword_of(attributes, b"attributename").endswith(b"href")
     for name, attribute in attributes.items():
-        role = _role(tag, b"href" if name.endswith(b":href") else name, attributes)
-        is_paint = svg and name in PAINTS
+        role = _role(tag, name, attributes) if svg or name != b"xlink:href" else 0
+        is_paint, is_animated = svg and name in PAINTS, animates and name in _ANIMATED
         if old and name.startswith(b"w3mir"):
             found.scan.edits.append(found.edit(attribute.start, attribute.end, place))
-        if not (role or is_paint or name in NAMES or name.startswith((b"on", b"data-"))):
+        if not (role or is_paint or is_animated or name in NAMES or name.startswith((b"on", b"data-"))):
             continue
         if attribute.value_start == attribute.end or (not attribute.value and name != b"href"):
             continue
         value, inner = unescaped_at(attribute.value, attribute.value_start, place)
-        if name.startswith(b"on") or value[:11].lower() == b"javascript:":
+        if name.startswith(b"on") or value.lstrip()[:11].lower() == b"javascript:":
             scan_script(value, found)
         elif role:
-            marker = old and (attributes.get(b"w3mir" + name) or attributes.get(b"w3mir-" + name))
-            url = decoded(html_unescaped(marker.value), found.byte_codec) if marker else ""
-            use = {b"use": "sprite", b"track": "embed"}.get(tag, "")
-            edits = _cuts(attributes, place, found, b"integrity", b"crossorigin")
-            if use == "sprite":
+            original = old and (value_of(attributes, b"w3mir" + name) or value_of(attributes, b"w3mir-" + name))
+            url, edits = original or b"", checks
+            if tag == b"use":
                 edits = [found.edit(attributes[b"<"].start, attributes[b"<"].start, place)]
-            if tag == b"object" and (codebase := _codebase(attributes, found)) and b":" not in value:
-                url = decoded(value if value.startswith(b"/") else codebase + value, found.byte_codec)
-                edits += _cuts(attributes, place, found, b"codebase")
-            found.link(value, 0, inner, role, use=use, edits=edits, url=url)
+            elif tag == b"object" and (codebase := _codebase(attributes)) and b":" not in value:
+                url = value if value.startswith(b"/") else codebase + value
+                edits = _cuts(attributes, place, found, b"codebase")
+            found.link(value, 0, inner, role, use=_USES.get(tag, ""), edits=edits, url=decoded(url, found.byte_codec))
         elif name in SRCSETS:
-            edits = _cuts(attributes, place, found, b"crossorigin")
-            for url_bytes, start in _srcset(value):
-                found.link(url_bytes, start, inner.shifted(0, "s"), REQUISITE, edits=edits)
+            for url, start in _srcset(value):
+                found.link(url, start, inner.shifted(0, "s"), REQUISITE, edits=checks)
+        elif is_animated or (name == b"ping" and tag in (b"a", b"area")):
+            for item in re.finditer(rb"[^;]++" if is_animated else rb"\S++", value):
+                found.link(item[0], item.start(), inner, REQUISITE if is_animated else HINT)
         elif name == b"style" or is_paint or (name in LAZY and value.startswith(b"url(")):
             scan_css(value, inner, found, name if is_paint else b"")
-        elif name in LAZY and (file_names(b'"%s"' % value) or (tag in _MEDIA and re.match(rb"[^\s{]*[/.?]", value))):
-            found.link(value, 0, inner, REQUISITE, edits=_cuts(attributes, place, found, b"crossorigin"))
+        elif name.startswith(b"data-") and _is_lazy(tag, name, value):
+            found.link(value, 0, inner, REQUISITE, edits=checks)
         elif name.startswith(b"data-") and b"." in value:
             scan_script(b'"%s"' % value, found)
     if tag in (b"applet", b"object"):
         _applet(attributes, found)
 
 
-def _codebase(attributes: Attributes, found: Collector) -> bytes:
-    value = html_unescaped(attributes[b"codebase"].value).strip() if b"codebase" in attributes else b""
+def _codebase(attributes: Attributes) -> bytes:
+    value = value_of(attributes, b"codebase")
     # With a class id, the attribute says where to get a plug-in.
-    return value.rstrip(b"/") + b"/" if value and not text_of(attributes, b"classid").startswith(b"clsid") else b""
+    if not 0 < len(value) < limits.URL_LENGTH or keyword_of(attributes, b"classid").startswith(b"clsid"):
+        return b""
+    return value.rstrip(b"/") + b"/"
 
 
 def _applet(attributes: Attributes, found: Collector) -> None:
-    archives = (
-        html_unescaped(attributes[b"archive"].value).replace(b",", b" ").split() if b"archive" in attributes else []
-    )
-    role = REQUISITE
-    if not archives and b"code" in attributes:
-        archives, role = [attributes[b"code"].value.removesuffix(b".class").replace(b".", b"/") + b".class"], GUESS
-    for name in archives:
-        found.unwritten(decoded(_codebase(attributes, found) + name, found.byte_codec), role)
+    names, role = value_of(attributes, b"archive").replace(b",", b" ").split(), REQUISITE
+    if not names and (code := value_of(attributes, b"code")):
+        names, role = [code.removesuffix(b".class").replace(b".", b"/") + b".class"], GUESS
+    codebase = _codebase(attributes)
+    for name in names:
+        found.unwritten(decoded(codebase + name, found.byte_codec), role)
 
 
-def scan_meta(attributes: Attributes, end: int, place: Place, found: Collector) -> None:
-    pragma = text_of(attributes, b"http-equiv")
+def scan_meta(attributes: Attributes, end: int, place: Place, found: Collector, *, xml: bool) -> None:
+    pragma = keyword_of(attributes, b"http-equiv")
     if pragma == b"content-security-policy":
-        found.scan.edits.append(found.edit(attributes[b"<"].start, end, place))
+        whole = [found.edit(attributes[b"<"].start, end, place)]
+        found.scan.edits += _cuts(attributes, place, found, b"http-equiv") if xml else whole
     elif pragma == b"refresh" and (content := attributes.get(b"content")):
         value, inner = unescaped_at(content.value, content.value_start, place)
         if (match := _REFRESH.match(value)) and match.lastindex:
             found.link(match[match.lastindex], match.start(match.lastindex), inner, PAGE)
-    elif text_of(attributes, b"name") in (b"robots", b"w3mir"):
-        found.scan.robots += re.findall(r"[a-z]+", text_of(attributes, b"content").decode("latin-1"))
+    elif keyword_of(attributes, b"name") in (b"robots", b"w3mir"):
+        found.scan.robots += re.findall(r"[a-z]+", keyword_of(attributes, b"content").decode("latin-1"))

@@ -1,6 +1,7 @@
 """HTML's and CSS's escapes, undone with a map back to the bytes that they came from."""
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Callable
 
@@ -9,9 +10,14 @@ from w3mirpy.links.model import Place
 _REFERENCE = re.compile(rb"&(?:#[xX]([0-9A-Fa-f]++);?|#([0-9]++);?|([A-Za-z][A-Za-z0-9]{1,31})(;|(?![=A-Za-z0-9])))")
 _CSS_ESCAPE = re.compile(rb"\\(?:([0-9A-Fa-f]{1,6})(?:\r\n|[ \t\r\n\f])?|(\r\n|[\r\n\f])|(.))", re.S)
 _WIDE = re.compile("\x01([0-9a-f]{1,6})\x02")
+_DOUBLE_BYTES = {
+    "cp932": re.compile(rb"[\x81-\x9f\xe0-\xfc][\x40-\xfe]"),
+    "big5hkscs": re.compile(rb"[\x81-\xfe][\x40-\xfe]"),
+    "gb18030": re.compile(rb"[\x81-\xfe](?:[\x40-\xfe]|[0-9][\x81-\xfe][0-9])"),
+}
 _COMMON = {b"amp": "&", b"quot": '"', b"lt": "<", b"gt": ">"}
 _ESCAPERS: dict[str, Callable[[str], str]] = {
-    "s": lambda text: re.sub(r",$", "%2C", text),
+    "s": lambda text: re.sub(r"^,|,$", "%2C", text),
     "c": lambda text: re.sub(r"""[()'"\\]""", lambda match: f"\\{ord(match[0]):06x}", text),
     "h": lambda text: text.replace("&", "&amp;").replace("'", "&#39;").replace('"', "&quot;"),
 }
@@ -65,20 +71,30 @@ def html_unescaped(value: bytes) -> bytes:
     return _REFERENCE.sub(_reference, value) if b"&" in value else value
 
 
-def unescaped_at(value: bytes, start: int, outer: Place) -> tuple[bytes, Place]:
-    """An attribute's value or XML text without its character references, and the way back from it."""
-    place = outer.shifted(start, "h")
-    if b"&" not in value:
-        return value, place
-    pieces, here, there = [], [0], [0]
-    for match in _REFERENCE.finditer(value):
-        pieces.append(value[there[-1] : match.start()] + _reference(match))
-        here.append(here[-1] + len(pieces[-1]))
+def _replaced(
+    pattern: re.Pattern[bytes], replace: Callable[[re.Match[bytes]], bytes], value: bytes, place: Place
+) -> tuple[bytes, Place]:
+    result, here, there = bytearray(), array("q", [0]), array("q", [0])
+    for match in pattern.finditer(value):
+        result += value[there[-1] : match.start()] + replace(match)
+        here.append(len(result))
         there.append(match.end())
-    pieces.append(value[there[-1] :])
 
     def offset(position: int) -> int:
         index = bisect_right(here, position) - 1
         return place.offset(there[index] + position - here[index])
 
-    return b"".join(pieces), Place(offset, place.syntax)
+    return bytes(result + value[there[-1] :]), Place(offset, place.syntax)
+
+
+def unescaped_at(value: bytes, start: int, outer: Place) -> tuple[bytes, Place]:
+    """An attribute's value or XML text without its character references, and the way back from it."""
+    place = outer.shifted(start, "h")
+    return _replaced(_REFERENCE, _reference, value, place) if b"&" in value else (value, place)
+
+
+def without_double_bytes(value: bytes, codec: str, place: Place) -> tuple[bytes, Place]:
+    """In some encodings, the second byte of a character can look like a backslash or a brace."""
+    if codec not in _DOUBLE_BYTES:
+        return value, place
+    return _replaced(_DOUBLE_BYTES[codec], lambda match: _as_bytes(match[0].decode(codec, "replace")), value, place)

@@ -1,91 +1,52 @@
-"""A scanner for HTML and XML that gives byte spans, so that links can be changed and nothing else.
-
-Every pattern is possessive and ends at the end of input if it must, which keeps unclosed markup linear.
-"""
+"""A scanner for HTML and XML that gives byte spans, so that links can be changed and nothing else."""
 
 import re
 from collections import Counter
 
-from w3mirpy.links import elements
+from w3mirpy.links import elements, vocabulary
 from w3mirpy.links.collector import Collector
 from w3mirpy.links.css import scan_css
-from w3mirpy.links.elements import Attribute, Attributes
 from w3mirpy.links.escapes import unescaped_at
 from w3mirpy.links.model import Place
 from w3mirpy.links.script import scan_script
+from w3mirpy.links.tags import (
+    ATTRIBUTES,
+    CDATA,
+    COMMENT,
+    GAP,
+    NAME,
+    NEXT_TOKEN,
+    RAW_TEXT,
+    TAG_NAME,
+    VALUE,
+    Attribute,
+    Attributes,
+    attributes_in,
+    keyword_of,
+    raw_text_end,
+    value_of,
+)
 from w3mirpy.scope import roles
 
-_SPACE = rb"[ \t\n\f\r]"
-_GAP = rb"[ \t\n\f\r/]*+"
-_NAME = rb"[^ \t\n\f\r/>][^ \t\n\f\r/>=]*+"
-_VALUE = rb"""(?:%s*+=%s*+(?:"[^"]*+"?|'[^']*+'?|[^ \t\n\f\r>]*+))?+""" % (_SPACE, _SPACE)
-_ATTRIBUTES = rb"(?:%s%s%s)*+" % (_GAP, _NAME, _VALUE)
-_ATTRIBUTE = re.compile(
-    rb"""%s(%s)(?:%s*+=%s*+(?:"([^"]*+)"?|'([^']*+)'?|([^ \t\n\f\r>]*+)))?+""" % (_GAP, _NAME, _SPACE, _SPACE)
-)
-_COMMENT = rb"<!--(?:-?>|(?:[^-]++|-(?!-!?>))*+(?:--!?>)?)"
-_RAW_TEXT = (b"script", b"style", b"title", b"textarea", b"xmp", b"iframe", b"noembed", b"noframes", b"plaintext")
-_NOTABLE_TAGS = b"|".join((*_RAW_TEXT, b"svg", b"math", b"base", b"meta", b"param", b"applet", b"object"))
-_DULL_NAME = rb"(?!(?i:(?:%s)[ \t\n\f\r/>=]|on|data-))%s" % (b"|".join(sorted(elements.NAMES)), _NAME)
+_NOTABLE_TAGS = b"|".join(RAW_TEXT) + b"|svg|math|base|meta|param|applet|object|audio|video"
+_PLAIN_NAMES = b"|".join(sorted(name for name in vocabulary.NAMES if not name.startswith(b"data-")))
+_DULL_NAME = rb"(?!(?i:(?:%s)[ \t\n\f\r/>=]|on|data-))%s" % (_PLAIN_NAMES, NAME)
 _COMMON_ATTRIBUTES = rb"""(?: (?:class|id|title|name|accesskey|target)="[^"]*+")*+"""
 # Text and tags that can name no URL are skipped inside the engine, the commonest shapes first.
 _SKIP = (
     rb"(?:[^<]*+<(?:/[a-z0-9]++>|(?:span|code|p|li|em|td|div|ul|d[dlt])%s>" % _COMMON_ATTRIBUTES
     + rb"|(?!a%s href=|(?i:%s)[ \t\n\f\r/>])" % (_COMMON_ATTRIBUTES, _NOTABLE_TAGS)
-    + rb"[A-Za-z][^ \t\n\f\r/>]*+(?:%s%s%s)*+%s>" % (_GAP, _DULL_NAME, _VALUE, _GAP)
-    + rb"|/[A-Za-z][^ \t\n\f\r/>]*+%s%s>?|%s|[!?/][^>]*+>?|(?![A-Za-z])))*+[^<]*+" % (_ATTRIBUTES, _GAP, _COMMENT[1:])
+    + rb"%s(?:%s%s%s)*+%s>" % (TAG_NAME, GAP, _DULL_NAME, VALUE, GAP)
+    + rb"|/%s%s%s>?|%s|[!?/][^>]*+>?|(?![A-Za-z])))*+[^<]*+" % (TAG_NAME, ATTRIBUTES, GAP, COMMENT[1:])
 )
 _NEXT_IN_HTML = re.compile(
     _SKIP
     + rb"""(?:<a%s href="(?!(?i:javascript|data|blob):)([^"#&\x00-\x20]*+)((?:#[^"]*+)?)"%s>"""
     % (_COMMON_ATTRIBUTES, _COMMON_ATTRIBUTES)
-    + rb"|<([A-Za-z][^ \t\n\f\r/>]*+)(%s)(%s)>)?" % (_ATTRIBUTES, _GAP)
+    + rb"|<(%s)(%s)(%s)>)?" % (TAG_NAME, ATTRIBUTES, GAP)
 )
-_NEXT_TOKEN = re.compile(
-    rb"<!\[CDATA\[(?P<cdata>(?:[^\]]++|\](?!\]>))*+)(?:\]\]>)?|%s" % _COMMENT
-    + rb"|<\?xml-stylesheet(?P<sheet>[^>]*+)|<!DOCTYPE[^>\[]*+\[[^\]]*+|<(?:[!?]|/(?![A-Za-z]))[^>]*+"
-    + rb"|<(?P<slash>/?)(?P<tag>[A-Za-z][^ \t\n\f\r/>]*+)(?P<attributes>%s)(?P<gap>%s)(?P<closed>>?)"
-    % (_ATTRIBUTES, _GAP)
-)
-_END_TAGS = {name: re.compile(rb"(?i)</%s[ \t\n\f\r/>]" % name) for name in _RAW_TEXT}
-_SCRIPT_MARKS = re.compile(rb"(?i)<!(?=--)|-->|<(/?)script[ \t\n\f\r/>]")
-_LEAVES_SVG = frozenset(
-    b"b big blockquote body br center code dd div dl dt em embed h1 h2 h3 h4 h5 h6 head hr i img li listing menu"
-    b" meta nobr ol p pre ruby s small span strong strike sub sup table tt u ul var".split()
-)
-_HOLDS_HTML = frozenset(b"foreignobject desc title mi mo mn ms mtext annotation-xml".split())
-_FEEDS = (b"rss", b"feed", b"rdf:rdf")
-_FEED_TEXTS = {b"link": roles.PAGE, b"comments": roles.PAGE} | dict.fromkeys(
-    (b"url", b"icon", b"logo"), roles.REQUISITE
-)
-_TEXT = re.compile(rb"\s*+<!\[CDATA\[(?P<cdata>(?:[^\]]++|\](?!\]>))*+)|[^<]*+")
+_TEXT = re.compile(rb"%s|%s|(?P<text>[^<]++)" % (CDATA, COMMENT))
 _DEEPEST_SRCDOC = 8
-
-
-def attributes_in(data: bytes, start: int, end: int) -> Attributes:
-    attributes: Attributes = {}
-    while match := _ATTRIBUTE.match(data, start, end):
-        start, group = match.end(), match.lastindex or 1
-        value, at = (match[group], match.start(group)) if group > 1 else (b"", start)
-        attributes.setdefault(match[1].lower(), Attribute(value, at, match.start(1), start))
-    return attributes
-
-
-def _script_end(data: bytes, position: int) -> int:
-    """Inside `<!-- <script>`, an end tag closes only that inner tag."""
-    commented = nested = False
-    for mark in _SCRIPT_MARKS.finditer(data, position):
-        if mark[0] == b"<!":
-            commented = True
-        elif mark[0] == b"-->":
-            commented = nested = False
-        elif not mark[1]:
-            nested = commented
-        elif nested:
-            nested = False
-        else:
-            return mark.start()
-    return len(data)
 
 
 class Markup:
@@ -100,10 +61,10 @@ class Markup:
             position = match.end()
             if last != 2:
                 tag = match[3].lower()
-                self._element(tag, match.start(3) - 1, match.span(4), position, svg=tag == b"svg")
+                self._element(tag, attributes_in(data, *match.span(4)), match.start(3) - 1, position, svg=tag == b"svg")
                 if tag in (b"svg", b"math") and not match[5].endswith(b"/"):
                     position = self._foreign(tag, position)
-                elif tag in _END_TAGS:
+                elif tag in RAW_TEXT:
                     position = self._raw_text(tag, position)
             elif nested:
                 self.found.link(match[1] + match[2], match.start(1), self.place.shifted(0, "h"), roles.PAGE)
@@ -114,92 +75,115 @@ class Markup:
 
     def scan_xml(self) -> None:
         position, root = 0, b""
-        while token := _NEXT_TOKEN.search(self.data, position):
+        namespaces: dict[bytes, bytes] = {}
+        while token := NEXT_TOKEN.search(self.data, position):
             position = token.end()
             if token["sheet"]:
-                if href := attributes_in(self.data, *token.span("sheet")).get(b"href"):
-                    value, inner = unescaped_at(href.value, href.value_start, self.place)
-                    self.found.link(value, 0, inner, roles.REQUISITE)
-            elif token["closed"] and not token["slash"]:
-                tag = re.sub(rb"^(?:svg|x?html|h|mml|m):", b"", token["tag"].lower())
-                root = root or tag
-                if root not in (b"html", b"svg", b"math", *_FEEDS):
+                self._stylesheet(attributes_in(self.data, *token.span("sheet")))
+            if not token["closed"] or token["slash"]:
+                continue
+            attributes = attributes_in(self.data, *token.span("attributes"))
+            for name in [name for name in attributes if b":" in name or name == b"xmlns"]:
+                prefix, _, local = name.partition(b":")
+                if prefix == b"xmlns":
+                    namespaces[local] = value_of(attributes, name)
+                elif local == b"href" and namespaces.get(prefix) == b"http://www.w3.org/1999/xlink":
+                    attributes[b"xlink:href"] = attributes.pop(name)
+            prefix, _, local = token["tag"].lower().rpartition(b":")
+            known = vocabulary.PREFIXES.get(namespaces.get(prefix, b""))
+            tag = token["tag"].lower() if known is None else known + local
+            if not root:
+                root = tag
+                if root not in vocabulary.XML_ROOTS and not any(name in self.data for name in vocabulary.PREFIXES):
                     return
-                self._element(tag, token.start(), token.span("attributes"), position, svg=True)
+                if root in vocabulary.FEEDS and b"xml:base" in attributes:
+                    self._base(attributes[b"xml:base"], attributes[b"xml:base"][2:])
+            is_feed = root in vocabulary.FEEDS
+            if known is not None or root in vocabulary.XML_ROOTS:
+                self._element(tag, attributes, token.start(), position, svg=True)
                 if not token["gap"].endswith(b"/"):
-                    self._content(tag, position, _FEED_TEXTS.get(tag, 0) if root in _FEEDS else 0)
+                    self._content(tag, position, vocabulary.FEED_TEXTS.get(tag, 0) if is_feed else 0)
 
-    def _element(self, tag: bytes, start: int, span: tuple[int, int], end: int, *, svg: bool) -> None:
+    def _stylesheet(self, attributes: Attributes) -> None:
+        if href := attributes.get(b"href"):
+            value, inner = unescaped_at(href.value, href.value_start, self.place)
+            self.found.link(value, 0, inner, roles.REQUISITE)
+
+    def _base(self, href: Attribute, cut: tuple[int, int]) -> None:
+        if self.found.base is None and not self.place.syntax:
+            self.found.base, self.found.base_at = unescaped_at(href.value, 0, self.place)[0].strip(), href.start
+        self.found.scan.edits.append(self.found.edit(*cut, self.place))
+
+    def _element(self, tag: bytes, attributes: Attributes, start: int, end: int, *, svg: bool) -> None:
         found, place = self.found, self.place
-        attributes = attributes_in(self.data, *span)
         if not attributes:
             return
         attributes[b"<"] = Attribute(b"", start, start, start)
         if tag == b"base" and (href := attributes.get(b"href")):
-            if found.base is None and not place.syntax:
-                found.base = unescaped_at(href.value, 0, place)[0].strip()
-            cut = (href.start, href.end) if len(attributes) > 2 else (start, end)
-            found.scan.edits.append(found.edit(*cut, place))
-            return
-        if tag == b"meta":
-            elements.scan_meta(attributes, end, place, found)
-        elif tag == b"iframe" and (inline := attributes.get(b"srcdoc")) and len(place.syntax) < _DEEPEST_SRCDOC:
-            Markup(*unescaped_at(inline.value, inline.value_start, place), found).scan_html()
-        elements.scan_element(tag, attributes, place, found, svg=svg, old=self.old)
+            # In XML, the start tag cannot go without its end tag.
+            self._base(href, (href.start, href.end) if len(attributes) > 2 or svg else (start, end))
+        elif tag == b"meta":
+            elements.scan_meta(attributes, end, place, found, xml=svg)
+        else:
+            if tag == b"iframe" and (inline := attributes.get(b"srcdoc")) and len(place.syntax) < _DEEPEST_SRCDOC:
+                Markup(*unescaped_at(inline.value, inline.value_start, place), found).scan_html()
+            elements.scan_element(tag, attributes, place, found, svg=svg, old=self.old)
 
     def _raw_text(self, tag: bytes, start: int) -> int:
+        end = raw_text_end(self.data, tag, start)
         if tag == b"script":
-            end = _script_end(self.data, start)
             scan_script(self.data[start:end], self.found)
-            return end
-        closer = tag != b"plaintext" and _END_TAGS[tag].search(self.data, start)
-        end = closer.start() if closer else len(self.data)
-        if tag == b"style":
+        elif tag == b"style":
             scan_css(self.data[start:end], self.place.shifted(start), self.found)
         return end
 
-    def _content(self, tag: bytes, start: int, role: int = 0) -> None:
-        """The text of an XML element, which is escaped or in a CDATA section."""
-        if not (role or tag in (b"style", b"script")):
-            return
-        if opener := re.compile(rb"\s*+(?:/\*\s*+|//\s*+)(?=<!\[CDATA)").match(self.data, start):
-            start = opener.end()
-        text = _TEXT.match(self.data, start)
-        assert text
-        if text["cdata"] is None:
-            value, inner = unescaped_at(text[0], start, self.place)
-        else:
-            value, inner = text["cdata"], self.place.shifted(text.start("cdata"))
-        if tag == b"style":
-            scan_css(value, inner, self.found)
-        elif tag == b"script":
-            scan_script(value, self.found)
-        elif value.strip():
-            self.found.link(value, 0, inner, role)
+    def _content(self, tag: bytes, position: int, role: int = 0) -> None:
+        """The text of an XML element, each piece of which is escaped or in a CDATA section."""
+        while (role or tag in (b"style", b"script")) and (piece := _TEXT.match(self.data, position)):
+            position = piece.end()
+            if piece["cdata"] is None:
+                value, inner = unescaped_at(piece["text"] or b"", piece.start(), self.place)
+            else:
+                value, inner = piece["cdata"], self.place.shifted(piece.start("cdata"))
+            if tag == b"style":
+                scan_css(value, inner, self.found)
+            elif tag == b"script":
+                scan_script(value, self.found)
+            elif value.strip():
+                self.found.link(value, 0, inner, role)
+                return
 
     def _foreign(self, root: bytes, position: int) -> int:
         """Scans SVG or MathML within HTML, where nothing is raw text, and returns where it ends."""
-        stack, is_open = [root], Counter([root])
-        while stack and (token := _NEXT_TOKEN.search(self.data, position)):
+        stack, is_open = [(root, False)], Counter([root])
+        while stack and (token := NEXT_TOKEN.search(self.data, position)):
             position = token.end()
             if not token["closed"]:
                 continue
-            tag, in_html = token["tag"].lower(), stack[-1] in _HOLDS_HTML
+            tag, in_html = token["tag"].lower(), stack[-1][1]
             if token["slash"]:
-                if not is_open[tag] and not in_html:
+                if not is_open[tag] and not in_html and tag in vocabulary.ENCLOSES_SVG:
                     return position
                 while is_open[tag]:
-                    is_open[closed := stack.pop()] -= 1
+                    is_open[closed := stack.pop()[0]] -= 1
                     if closed == tag:
                         break
                 continue
-            if not in_html and tag in _LEAVES_SVG:
-                return token.start()
-            self._element(tag, token.start(), token.span("attributes"), position, svg=not in_html)
-            if in_html and tag not in (b"svg", b"math"):
-                position = self._raw_text(tag, position) if tag in _END_TAGS else position
+            attributes = attributes_in(self.data, *token.span("attributes"))
+            is_html = tag in vocabulary.LEAVES_SVG or (tag == b"font" and {b"color", b"face", b"size"} & {*attributes})
+            while is_html and not in_html:
+                is_open[stack.pop()[0]] -= 1
+                if not stack:
+                    return token.start()
+                in_html = stack[-1][1]
+            in_html = in_html and tag not in (b"svg", b"math")
+            if in_html or tag != b"base":
+                self._element(tag, attributes, token.start(), position, svg=not in_html)
+            if in_html:
+                position = self._raw_text(tag, position) if tag in RAW_TEXT else position
             elif not token["gap"].endswith(b"/"):
-                stack.append(tag)
+                holds_html = tag in vocabulary.HOLDS_HTML or b"html" in keyword_of(attributes, b"encoding")
+                stack.append((tag, holds_html))
                 is_open[tag] += 1
                 self._content(tag, position)
         return len(self.data) if stack else position

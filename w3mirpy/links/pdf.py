@@ -3,75 +3,94 @@
 import logging
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import product
+from urllib.parse import unquote
 
-from pypdf import PdfReader, PdfWriter
-from pypdf.generic import (
-    ArrayObject,
-    ByteStringObject,
-    DictionaryObject,
-    IndirectObject,
-    NameObject,
-    PdfObject,
-    TextStringObject,
-)
+from pypdf import PdfReader
+from pypdf.errors import PyPdfError
+from pypdf.generic import ArrayObject, ByteStringObject, DictionaryObject, IndirectObject, NameObject, TextStringObject
 
 from w3mirpy.links.model import Link, Scan
+from w3mirpy.links.pdf_update import with_update
 from w3mirpy.scope import roles, urls
 
-logging.getLogger("pypdf").disabled = True
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
 logging.getLogger("pypdf").propagate = False
 
-_NO_LINKS_BELOW = frozenset(("/Resources", "/Contents", "/AP", "/StructTreeRoot", "/Dests", "/D", "/EF", "/Thumb"))
+_NO_LINKS_BELOW = frozenset(("/Resources", "/Contents", "/AP", "/StructTreeRoot", "/Dests", "/EF", "/Thumb"))
 _FILE_ACTIONS = ("/GoToR", "/GoToE", "/Launch", "/ImportData")
 
 
-def _dictionaries(root: PdfObject) -> Iterator[DictionaryObject]:
-    stack, seen = [root], set()
+def _entry(holder: DictionaryObject, key: str) -> object:
+    """Unlike `get`, this follows a reference."""
+    try:
+        return holder[key]
+    except (KeyError, PyPdfError):
+        return None
+
+
+def _owner(item: object, outer: IndirectObject) -> IndirectObject:
+    """The numbered object that `item` is, or else `outer`, in which it stands."""
+    own = getattr(item, "indirect_reference", None)
+    return own if isinstance(own, IndirectObject) else outer
+
+
+def _dictionaries(root: DictionaryObject) -> Iterator[tuple[DictionaryObject, IndirectObject]]:
+    if not root.indirect_reference:
+        raise ValueError("its catalog is damaged")
+    stack: list[tuple[object, IndirectObject]] = [(root.indirect_reference, root.indirect_reference)]
+    seen = set()
     while stack:
-        item: PdfObject | None = stack.pop()
+        item: object
+        item, owner = stack.pop()
         if isinstance(item, IndirectObject):
             if item.idnum in seen:
                 continue
             seen.add(item.idnum)
-            item = item.get_object()
+            try:
+                owner = item
+                item = owner.get_object()
+            except PyPdfError:
+                # A viewer shows the rest of a file that has one damaged object.
+                continue
         if isinstance(item, DictionaryObject):
-            yield item
-            stack += reversed([value for key, value in item.items() if key not in _NO_LINKS_BELOW])
+            yield item, owner
+            stack += reversed([(value, owner) for key, value in item.items() if key not in _NO_LINKS_BELOW])
         elif isinstance(item, ArrayObject):
-            stack += reversed(item)
+            stack += ((value, owner) for value in reversed(item))
 
 
-def _text(holder: DictionaryObject, key: str) -> str:
-    value = holder[key] if key in holder else None  # noqa: SIM401 - get() does not resolve references
+def _text(holder: object, key: str) -> str:
+    value = _entry(holder, key) if isinstance(holder, DictionaryObject) else None
     if not isinstance(value, TextStringObject | ByteStringObject):
         return ""
     raw = value.original_bytes
     try:
-        return (str(value) if raw.startswith(b"\xfe\xff") else raw.decode()).strip("\0 ")
+        return raw.decode("utf-16" if raw.startswith(b"\xfe\xff") else "utf-8-sig").strip("\0 ")
     except UnicodeDecodeError:
         return raw.decode("latin-1")
 
 
-def _places(root: PdfObject) -> Iterator[tuple[DictionaryObject, str, str]]:
-    """Each dictionary and key that holds an address, and the address as a URL reference."""
-    for action in _dictionaries(root):
-        kind = action.get("/S")
+def _places(root: DictionaryObject) -> Iterator[tuple[DictionaryObject, str, str, IndirectObject]]:
+    """Each dictionary and key that holds an address, the address as a URL reference, and the object it is in."""
+    for action, owner in _dictionaries(root):
+        kind = _entry(action, "/S")
         if kind == "/URI" and (text := _text(action, "/URI")):
-            yield action, "/URI", text
+            yield action, "/URI", text, owner
         elif kind in _FILE_ACTIONS:
-            for holder in (action, *(action[key] for key in ("/F", "/Win") if key in action)):
-                for key in ("/F", "/UF") if isinstance(holder, DictionaryObject) else ():
-                    assert isinstance(holder, DictionaryObject)
-                    if text := _text(holder, key):
-                        is_url = "://" in text or holder.get("/FS") == "/URL"
-                        yield holder, key, text if is_url else text.replace("?", "%3F").replace("#", "%23")
+            for holder, key in product((action, _entry(action, "/F"), _entry(action, "/Win")), ("/F", "/UF")):
+                if isinstance(holder, DictionaryObject) and (text := _text(holder, key)):
+                    if "://" not in text and _entry(holder, "/FS") != "/URL":
+                        text = text.replace("?", "%3F").replace("#", "%23")
+                    yield holder, key, text, _owner(holder, owner)
 
 
 def _base(root: DictionaryObject, url: str) -> str:
-    holder = root["/URI"] if "/URI" in root else None  # noqa: SIM401
-    base = _text(holder, "/Base") if isinstance(holder, DictionaryObject) else ""
-    return urls.join(url, base) if base else ""
+    base = _text(_entry(root, "/URI"), "/Base")
+    try:
+        return urls.join(url, base) if base else ""
+    except ValueError:
+        return ""
 
 
 def scan_pdf(source: str | bytes, url: str) -> Scan:
@@ -80,7 +99,7 @@ def scan_pdf(source: str | bytes, url: str) -> Scan:
     with open(source, "rb") if isinstance(source, str) else BytesIO(source) as file:
         root = PdfReader(file).root_object
         scan.base = _base(root, url)
-        for is_uri, text in dict.fromkeys((key == "/URI", text) for _, key, text in _places(root)):
+        for is_uri, text in dict.fromkeys((key == "/URI", text) for _, key, text, _ in _places(root)):
             try:
                 target = urls.join((is_uri and scan.base) or url, text).partition("#")[0]
             except ValueError:
@@ -92,26 +111,33 @@ def scan_pdf(source: str | bytes, url: str) -> Scan:
     return scan
 
 
+def _replace(holder: DictionaryObject, key: str, new: str) -> None:
+    if key == "/URI":
+        holder[NameObject(key)] = ByteStringObject(new.encode())
+    elif "://" not in new:
+        name = unquote(new.partition("#")[0])
+        holder[NameObject(key)] = TextStringObject(name) if key == "/UF" else ByteStringObject(name.encode())
+        holder.pop("/FS", None)
+    else:
+        # An action's bare string can only name a file.
+        if "/S" in holder:
+            holder[NameObject(key)] = holder = DictionaryObject()
+        holder.update({NameObject("/FS"): NameObject("/URL"), NameObject(key): TextStringObject(new)})
+
+
 def relink_pdf(data: bytes, changes: dict[str, str]) -> bytes:
     """`data` with an incremental update that replaces references. Raises ValueError if it must stay as it is."""
-    from urllib.parse import unquote
-
     reader = PdfReader(BytesIO(data))
     if reader.is_encrypted:
         raise ValueError("it is encrypted")
-    if any("/ByteRange" in each for each in _dictionaries(reader.root_object)):
+    root = reader.root_object
+    if any("/ByteRange" in each for each, _ in _dictionaries(root)):
         raise ValueError("it is signed")
-    writer = PdfWriter(reader, incremental=True)
-    for holder, key, text in list(_places(writer.root_object)):
-        if (new := changes.get(text)) is None:
-            continue
-        if key == "/URI" or "://" in new:
-            holder[NameObject(key)] = ByteStringObject(new.encode())
-        else:
-            name = unquote(new.partition("#")[0])
-            holder[NameObject(key)] = TextStringObject(name) if key == "/UF" else ByteStringObject(name.encode())
-            holder.pop("/FS", None)
-    writer.root_object.pop("/URI", None)
-    output = BytesIO()
-    writer.write(output)
-    return output.getvalue()
+    changed = {}
+    for holder, key, text, owner in list(_places(root)):
+        if text in changes:
+            _replace(holder, key, changes[text])
+            changed[owner.idnum] = owner
+    if root.pop("/URI", None) is not None and root.indirect_reference:
+        changed[root.indirect_reference.idnum] = root.indirect_reference
+    return with_update(data, reader, changed.values()) if changed else data

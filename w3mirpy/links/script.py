@@ -4,27 +4,30 @@ import re
 from collections.abc import Sequence
 
 from w3mirpy.links.collector import Collector
+from w3mirpy.links.escapes import decoded
 from w3mirpy.scope import roles
 
-_EXTENSIONS = (
-    rb"m?js|css|json|html?|xml|txt|wasm|pdf|png|jpe?g|gif|svg|webp|avif|ico|bmp|cur"
-    rb"|woff2?|ttf|otf|mp[34]|ogg|webm|wav|vtt|swf"
-)
-# Scripts are not parsed: a quote, something like a path, and the same quote is enough for a guess.
+_MEDIA = rb"png|jpe?g|gif|svg|webp|avif|ico|bmp|cur|woff2?|ttf|otf|mp[34]|m4a|ogg|webm|wav|vtt|swf|pdf"
+# Scripts are not parsed: something like a path, between quotes or in `url()`, is enough for a guess.
+# The closing quote is not consumed, because it may just as well be the one that opens the next string.
 _FILE_NAME = re.compile(
-    rb"""(["'`])((?:https?:)?(?:[-\w./@%~+,:\x80-\xff]|\\/){1,400}+)(\?[-\w=&.%]{0,200}+)?(?:\#[-\w]{0,100}+)?\\?\1"""
+    rb"""["'`(](?![ +,])(?:(?<=["'`])|(?<=url\())((?:[-\w./@%~+,: \x80-\xff]|\\/|\\u002[Ff]|\(\w{1,20}\)){4,400}+)"""
+    rb"""(\?[-\w=&.%]{0,200}+)?(?:\#[-\w]{0,100}+)?(?=\\?["'`)])"""
 )
-_KNOWN_ENDING = re.compile(rb"(?i)[^/.]\.(?:%s)$" % _EXTENSIONS)
+_ESCAPED_SLASH = re.compile(rb"\\/|\\u002[Ff]")
+_KNOWN_ENDING = re.compile(rb"(?i)[^/. ]\.(?:(%s)|m?js|css|json|html?|xml|txt|wasm)$" % _MEDIA)
+_SENTENCE = re.compile(rb"[^/ ]*+ |.*[,:] ")
 
 
-def file_names(data: bytes) -> list[str]:
-    return [
-        (path.replace(b"\\/", b"/") + query).decode(errors="replace")
-        for _, path, query in _FILE_NAME.findall(data)
-        if b"." in path and _KNOWN_ENDING.search(path[-12:])
-    ]
+def file_names(data: bytes, codec: str = "utf-8") -> list[str]:
+    names = []
+    for path, query in _FILE_NAME.findall(data):
+        ending = b"." in path and _KNOWN_ENDING.search(path[-12:])
+        if ending and (b" " not in path or not _SENTENCE.match(path) or (ending[1] and path.count(b" ") < 3)):
+            names.append(decoded(_ESCAPED_SLASH.sub(b"/", path) + query, codec))
+    return names
 
 
 def scan_script(data: bytes, found: Collector, bases: Sequence[str] = ("",)) -> None:
-    for name in file_names(data):
+    for name in file_names(data, found.byte_codec):
         found.unwritten(name, roles.GUESS, bases)

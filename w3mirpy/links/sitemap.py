@@ -1,18 +1,24 @@
-"""Sitemaps: XML lists and indexes, plain text, and either of them gzipped."""
+"""Sitemaps: XML lists and indexes, feeds, plain text, and any of them gzipped."""
 
+import gzip
 import re
 import zlib
 from collections.abc import Iterator
+from io import BytesIO
 from typing import NamedTuple
 
 from w3mirpy import limits
+from w3mirpy.links import media
 from w3mirpy.links.escapes import decoded, html_unescaped
-from w3mirpy.scope import urls
+from w3mirpy.links.scan import scan_text
+from w3mirpy.scope import roles, urls
 
 _TAG = re.compile(
     rb"<!--(?:[^-]++|-(?!->))*+|<(?:(?!image:|video:)\w{1,20}:)?(url|sitemap|loc|lastmod)(?:\s[^<>]*+)?>"
     rb"\s*+(?:<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)|([^<]*+))"
 )
+_LINE = re.compile(rb"(?i)(?<![^\r\n])[ \t]*+(https?://[^\r\n]*+)")
+_FEED = re.compile(rb"<(?:rss|feed)[\s>]")
 
 
 class Listing(NamedTuple):
@@ -21,34 +27,42 @@ class Listing(NamedTuple):
     is_sitemap: bool
 
 
-def _entries(data: bytes) -> Iterator[tuple[bytes, bytes, bool]]:
-    if not data.lstrip().startswith(b"<"):
-        yield from ((line, b"", False) for line in data.splitlines() if b"://" in line)
-        return
+def _records(data: bytes) -> Iterator[dict[bytes, bytes]]:
     fields: dict[bytes, bytes] = {}
-    for match in _TAG.finditer(data + b"<url>"):
+    for match in _TAG.finditer(data):
         if match[1] in (b"url", b"sitemap"):
-            if fields.get(b"loc"):
-                yield fields[b"loc"], fields.get(b"lastmod", b""), b"sitemap" in fields
+            yield fields
             fields = {}
         if match[1]:
             fields.setdefault(match[1], match[2] or html_unescaped(match[3] or b""))
+    yield fields
+
+
+def _entries(data: bytes, url: str) -> Iterator[tuple[bytes, bytes, bool]]:
+    if not data.lstrip().startswith(b"<"):
+        return ((line[1], b"", False) for line in _LINE.finditer(data))
+    if _FEED.search(data, 0, 1024):
+        return (
+            (link.url.encode(), b"", False) for link in scan_text(data, url, media.XML).links if link.role & roles.PAGE
+        )
+    return (
+        (each[b"loc"], each.get(b"lastmod", b""), b"sitemap" in each) for each in _records(data) if each.get(b"loc")
+    )
 
 
 def parse_sitemap(data: bytes, url: str) -> list[Listing]:
     """Raises ValueError for one that is damaged or too large."""
     if data.startswith(b"\x1f\x8b"):
-        unpacker = zlib.decompressobj(31)
         try:
-            data = unpacker.decompress(data, limits.SITEMAP_SIZE + 1)
-        except zlib.error:
+            data = gzip.GzipFile(fileobj=BytesIO(data)).read(limits.SITEMAP_SIZE + 1)
+        except EOFError:
+            raise ValueError("the sitemap's gzip data is cut short") from None
+        except (zlib.error, gzip.BadGzipFile):
             raise ValueError("the sitemap's gzip data is damaged") from None
-        if not unpacker.eof and len(data) <= limits.SITEMAP_SIZE:
-            raise ValueError("the sitemap's gzip data is cut short")
     if len(data) > limits.SITEMAP_SIZE:
         raise ValueError(f"the sitemap is over the limit of {limits.SITEMAP_SIZE >> 20} MB")
     listings = []
-    for location, lastmod, is_sitemap in _entries(data.removeprefix(b"\xef\xbb\xbf")):
+    for location, lastmod, is_sitemap in _entries(data.removeprefix(b"\xef\xbb\xbf"), url):
         try:
             target = urls.join(url, decoded(location.strip(), "utf-8"))
         except ValueError:

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.parse import quote_from_bytes
 
 from w3mirpy import limits
 from w3mirpy.scope import urls
 
 _PRODUCT = re.compile(r"[A-Za-z0-9_-]*")
+_SOMETIMES_ESCAPED = re.compile(r"""["'<>\\^`{|}]""")
 _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 
 
@@ -17,8 +19,7 @@ def product_token(agent: str) -> str:
 
 
 def _comparable(path: str) -> str:
-    """One spelling for each octet, so that `%7E` is `~` but `%2F` is not `/`."""
-    return urls.identity("x:" + path + "/")[2:-1] if "%" in path else path
+    return urls.with_plain_escapes(_SOMETIMES_ESCAPED.sub(lambda match: f"%{ord(match[0]):02X}", path))
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,16 @@ class RobotRule:
     pattern: str
     line: int
 
+    @cached_property
+    def pieces(self) -> list[str]:
+        """The text between the wildcards."""
+        return self.pattern.removesuffix("$").replace("$", "%24").split("*")
+
     def matches(self, target: str) -> bool:
-        anchored = self.pattern.endswith("$")
-        first, *others = self.pattern.removesuffix("$").replace("$", "%24").split("*")
-        if not target.startswith(first):
+        if not target.startswith(self.pieces[0]):
             return False
+        anchored = self.pattern.endswith("$")
+        first, *others = self.pieces
         position = len(first)
         last = others.pop() if anchored and others else None
         for piece in others:
@@ -63,7 +69,7 @@ class Robots:
 
 def parse_robots(data: bytes, agent: str) -> Robots:
     if len(data) > limits.ROBOTS_SIZE:
-        data = data[: max(data.rfind(b"\n", 0, limits.ROBOTS_SIZE), 0)]
+        data = data[: max(data.rfind(end, 0, limits.ROBOTS_SIZE) for end in b"\r\n") + 1]
     token = product_token(agent)
     groups: dict[str, Robots] = {}
     sitemaps = []
@@ -77,7 +83,7 @@ def parse_robots(data: bytes, agent: str) -> Robots:
             if had_rule:
                 agents, had_rule = set(), False
             name = "*" if raw.split()[:1] == [b"*"] else product_token(value)
-            if name in ("*", token):
+            if name and name in ("*", token):
                 agents.add(name)
                 groups.setdefault(name, Robots())
         elif key in (b"allow", b"disallow"):

@@ -11,6 +11,7 @@ SCHEMES = ("http://", "https://", "ftp://")
 
 _PARTS = re.compile(r"([a-z]+)://([^/]*)([^?#]*)(?:\?([^#]*))?")
 _ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
+_KEPT_IN_QUERY = bytes(range(128)).replace(b"#", b"")
 _USERINFO = re.compile(r"^([a-z]+://)[^/]*@")
 _MAY_HAVE_SESSION = re.compile(r"(?i)sess|sid=|[?][CNMSD]=")
 _SESSION_PARAMETER = re.compile(r"(?i)(?:PHPSESSID|jsessionid|ASPSESSIONID\w*)=.*|sid=[0-9a-f]{32}")
@@ -31,7 +32,7 @@ def join(base: str, reference: str, codec: str = "utf-8") -> str:
     if not reference.isascii() and not codec.startswith("utf"):
         rest, mark, fragment = reference.partition("#")
         path, question, query = rest.partition("?")
-        query = quote_from_bytes(query.encode(codec, "w3mir-query"), bytes(range(128)))
+        query = quote_from_bytes(query.encode(codec, "w3mir-query"), _KEPT_IN_QUERY)
         reference = path + question + query + mark + fragment
     url: str = ada_url.join_url(base, reference)
     if "|" in url and url.startswith(SCHEMES):
@@ -95,14 +96,18 @@ def _plain_escape(match: re.Match[str]) -> str:
     return character if character.isascii() and (character.isalnum() or character in "-._~") else match[0].upper()
 
 
+def with_plain_escapes(text: str) -> str:
+    """One spelling for each octet, so that `%7E` is `~` but `%2F` is not `/`."""
+    return _ESCAPE.sub(_plain_escape, text) if "%" in text else text
+
+
 @lru_cache(4096)
 def identity(url: str) -> str:
     """The one spelling that all addresses of a document share."""
     url = clean(url)
     if url.endswith("?") and url.count("?") == 1:
         url = url[:-1]
-    if "%" in url:
-        url = _ESCAPE.sub(_plain_escape, url)
+    url = with_plain_escapes(url)
     if url.startswith("https:") and host_and_port(url)[1] == 443:
         return "http" + url[5:]
     return url

@@ -1,0 +1,78 @@
+"""The syntax of tags, attributes and comments, by the HTML standard's tokenizer.
+
+Every pattern is possessive and ends at the end of input if it must, which keeps unclosed markup linear.
+"""
+
+import re
+from typing import NamedTuple
+
+from w3mirpy.links.escapes import html_unescaped
+
+_SPACE = rb"[ \t\n\f\r]"
+GAP = rb"[ \t\n\f\r/]*+"
+TAG_NAME = rb"[A-Za-z][^ \t\n\f\r/>]*+"
+NAME = rb"[^ \t\n\f\r/>][^ \t\n\f\r/>=]*+"
+VALUE = rb"""(?:%s*+=%s*+(?:"[^"]*+"?|'[^']*+'?|[^ \t\n\f\r>]*+))?+""" % (_SPACE, _SPACE)
+ATTRIBUTES = rb"(?:%s%s%s)*+" % (GAP, NAME, VALUE)
+COMMENT = rb"<!--(?:-?>|(?:[^-]++|-(?!-!?>))*+(?:--!?>)?)"
+CDATA = rb"<!\[CDATA\[(?P<cdata>(?:[^\]]++|\](?!\]>))*+)(?:\]\]>)?"
+RAW_TEXT = (b"script", b"style", b"title", b"textarea", b"xmp", b"iframe", b"noembed", b"noframes", b"plaintext")
+
+NEXT_TOKEN = re.compile(
+    rb"%s|%s|<\?xml-stylesheet(?P<sheet>[^>]*+)|<!DOCTYPE[^>\[]*+\[[^\]]*+" % (CDATA, COMMENT)
+    + rb"|<(?:[!?]|/(?![A-Za-z]))[^>]*+"
+    + rb"|<(?P<slash>/?)(?P<tag>%s)(?P<attributes>%s)(?P<gap>%s)(?P<closed>>?)" % (TAG_NAME, ATTRIBUTES, GAP)
+)
+_ATTRIBUTE = re.compile(
+    rb"""%s(%s)(?:%s*+=%s*+(?:"([^"]*+)"?|'([^']*+)'?|([^ \t\n\f\r>]*+)))?+""" % (GAP, NAME, _SPACE, _SPACE)
+)
+_END_TAGS = {name: re.compile(rb"(?i)</%s[ \t\n\f\r/>]" % name) for name in RAW_TEXT}
+_SCRIPT_MARKS = re.compile(rb"(?i)<!(?=--)|-->|<(/?)script[ \t\n\f\r/>]")
+
+
+class Attribute(NamedTuple):
+    value: bytes
+    """Still escaped."""
+    value_start: int
+    start: int
+    end: int
+
+
+Attributes = dict[bytes, Attribute]
+
+
+def attributes_in(data: bytes, start: int, end: int) -> Attributes:
+    attributes: Attributes = {}
+    while match := _ATTRIBUTE.match(data, start, end):
+        start, group = match.end(), match.lastindex or 1
+        value, at = (match[group], match.start(group)) if group > 1 else (b"", start)
+        attributes.setdefault(match[1].lower(), Attribute(value, at, match.start(1), start))
+    return attributes
+
+
+def value_of(attributes: Attributes, name: bytes) -> bytes:
+    return html_unescaped(attributes[name].value).strip() if name in attributes else b""
+
+
+def keyword_of(attributes: Attributes, name: bytes) -> bytes:
+    return value_of(attributes, name).lower()
+
+
+def raw_text_end(data: bytes, tag: bytes, start: int) -> int:
+    if tag != b"script":
+        closer = tag != b"plaintext" and _END_TAGS[tag].search(data, start)
+        return closer.start() if closer else len(data)
+    # Inside `<!-- <script>`, an end tag closes only that inner tag.
+    commented = nested = False
+    for mark in _SCRIPT_MARKS.finditer(data, start):
+        if mark[0] == b"<!":
+            commented = True
+        elif mark[0] == b"-->":
+            commented = nested = False
+        elif not mark[1]:
+            nested = commented
+        elif nested:
+            nested = False
+        else:
+            return mark.start()
+    return len(data)
