@@ -1,0 +1,1 @@
+"""`Fixup: offline`: what makes scripted sites work from disk."""

@@ -1,0 +1,111 @@
+"""Decides which of a mirror's scripts can run from disk, and which must be set aside to keep their pages readable."""
+
+import contextlib
+import hashlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from w3mirpy import limits
+from w3mirpy.links import media
+from w3mirpy.offline.chunks import chunk_names
+from w3mirpy.offline.scripts import Script
+from w3mirpy.scope import roles, urls
+from w3mirpy.store.record import Doc
+from w3mirpy.store.store import Store
+
+
+class Verdict(NamedTuple):
+    set_aside: list[str]
+    """The names of the scripts that pages must not run."""
+    notes: list[str]
+    reads_pages: bool
+    """Whether a script loads pages and takes them apart."""
+
+
+def copy_at(store: Store, base: str, reference: str) -> Doc | None:
+    """The document whose file a reference leads to."""
+    with contextlib.suppress(ValueError):
+        doc = store.record.find(urls.identity(urls.join(base, reference)))
+        for _ in range(limits.REDIRECTS):
+            if not doc or not doc.target:
+                break
+            doc = store.record.get(doc.target)
+        doc = store.record.get(doc.twin) if doc and doc.twin else doc
+        return doc if doc and doc.hash else None
+    return None
+
+
+def _scripts(store: Store) -> Iterator[Doc]:
+    return (doc for doc in store.record.copies() if doc.type == media.SCRIPT and doc.size <= limits.PARSED_SIZE)
+
+
+def verdict_on(store: Store, version: str) -> Verdict:
+    """It is kept in the record, so that a run in which no script changed reads none."""
+    state = hashlib.sha256(version.encode())
+    for doc in _scripts(store):
+        state.update(f"{doc.url} {doc.hash} {doc.roles} {doc.name}\n".encode(errors="replace"))
+    stamp, *kept = store.db.get("offline", [""])
+    if stamp == state.hexdigest():
+        return Verdict(*kept)
+    verdict = _Judge(store).verdict()
+    if store.db.writable:
+        store.db.set("offline", [state.hexdigest(), *verdict])
+    return verdict
+
+
+class _Judge:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._routers: list[Doc] = []
+        self._faults: dict[Doc, str] = {}
+        self._incomplete: dict[Doc, str] = {}
+        self._importers: dict[int, list[Doc]] = {}
+
+    def verdict(self) -> Verdict:
+        reads_pages = False
+        for doc in _scripts(self._store):
+            script = Script(self._store.original(doc) or b"")
+            reads_pages = reads_pages or script.reads_pages
+            if script.needs_address:
+                self._examine(doc, script)
+        # A bundle that lacks most of its parts does harm only if it draws the whole page.
+        app_folders = {urls.folder(doc.url) for doc in self._routers}
+        self._faults |= {doc: why for doc, why in self._incomplete.items() if urls.folder(doc.url) in app_folders}
+        self._blame_importers()
+        started = {doc: why for doc, why in self._faults.items() if doc.roles & roles.REQUISITE}
+        stopped = tuple({urls.folder(doc.url) for doc in started})
+        notes = [f"{doc.name}: this app works from disk" for doc in self._routers if not doc.url.startswith(stopped)]
+        for why, doc in {why: doc for doc, why in reversed(started.items())}.items():
+            notes.append(f"{doc.name}: set aside, so its pages are readable but lack what it does: {why}")
+        return Verdict(sorted(doc.name for doc in self._faults), notes, reads_pages)
+
+    def _examine(self, doc: Doc, script: Script) -> None:
+        if script.is_router:
+            self._routers.append(doc)
+        if script.unreadable and (script.is_router or script.is_module):
+            self._faults[doc] = f"{doc.name} could not be read as JavaScript"
+        for specifier in script.imports():
+            if not specifier.startswith((".", "/")):
+                continue
+            if imported := copy_at(self._store, doc.url, specifier):
+                self._importers.setdefault(imported.id, []).append(doc)
+            else:
+                self._faults[doc] = f"{doc.name} needs {specifier}, which is not in the mirror"
+        if wanted := set(map(_leaf, chunk_names(script.data))):
+            linked = (self._store.record.get(target) for target, _ in self._store.record.links(doc.id))
+            missing = wanted - {_leaf(each.url) for each in linked if each.hash or each.target}
+            if len(missing) > len(wanted) / 2:
+                self._incomplete[doc] = f"{len(missing)} of its {len(wanted)} parts are not in the mirror"
+
+    def _blame_importers(self) -> None:
+        pending = list(self._faults)
+        while pending:
+            doc = pending.pop()
+            for importer in self._importers.get(doc.id, ()):
+                if importer not in self._faults:
+                    self._faults[importer] = self._faults[doc]
+                    pending.append(importer)
+
+
+def _leaf(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[2]

@@ -1,0 +1,114 @@
+"""What a page, script or index may load, beyond the plain file names that `links.script` finds."""
+
+import contextlib
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+
+from w3mirpy.links import media
+from w3mirpy.links.collector import MOST_GUESSES
+from w3mirpy.links.script import file_names
+from w3mirpy.links.tags import value_of
+from w3mirpy.offline import recipes
+from w3mirpy.offline.chunks import chunk_names, public_path
+from w3mirpy.offline.pages import script_elements
+from w3mirpy.offline.scripts import Script
+from w3mirpy.scope import urls
+
+VERSION = 1
+"""Raised when the same bytes would give other addresses."""
+
+_KINDS = {media.HTML: "page", media.SCRIPT: "script", media.JSON: "json"}
+_MOST_ABOVE = 4
+_PATH = rb"[-\w./@%~]{1,300}+"
+_QUERY = rb"(?:\?[-\w=&.%]{0,200}+)?+"
+_DATA = re.compile(r"[^/.]\.(?:csv|tsv|ya?ml|toml|geojson|topojson|ndjson|bin|dat|data|gz|cjs|glb|gltf)$")
+_LITERAL = re.compile(rb"""(["'`])(%s)\1""" % _PATH)
+_TAIL = re.compile(rb"""(?:\+\s?["']|\})/?([\w@]%s)["'`]""" % _PATH)
+_LOADED = re.compile(r"[^/.]\.(?:m?js|json|wasm|css)(?:\?|$)")
+_LOADER = re.compile(
+    rb"""(?:fetch|getJSON|Worker|importScripts|import)\(\s*+["'`](%s%s)["'`]\s*+\)""" % (_PATH, _QUERY)
+    + rb"""|open\(\s*+["'](?:GET|get)["'],\s*+["'`](%s%s)["'`]\s*+[,)]""" % (_PATH, _QUERY)
+)
+_ROUTE = re.compile(rb"""path["']?:\s?["'`](/[-\w./%%]{1,300}+)["'`]""")
+
+
+def _kind(url: str, media_type: str) -> str:
+    is_markdown = media_type not in media.PAGES and url.partition("?")[0].endswith(".md")
+    return "markdown" if is_markdown else _KINDS.get(media_type, "other")
+
+
+def reads(url: str, media_type: str) -> bool:
+    """Whether `discover` has anything to say of such a file."""
+    kind = _kind(url, media_type)
+    return kind != "other" or any(recipes.applying(kind, url))
+
+
+class _Places:
+    """The folders that a name in a file may be relative to."""
+
+    def __init__(self, url: str, neighbours: Sequence[str]) -> None:
+        self.url, self.own = url, urls.folder(url)
+        self.page = urls.folder(neighbours[0]) if neighbours else self.own
+        self.top = urls.folder(neighbours[-1]) if neighbours else self.own
+        ends = [slash.end() for slash in re.finditer("/", self.own)][2:]
+        above = [self.own[:end] for end in ends[-_MOST_ABOVE:]]
+        # A site's files are not looked for above the scope, unless the script itself is there.
+        self.above = [folder for folder in above if folder.startswith(self.top) or not url.startswith(self.top)]
+
+    def overlapping(self, name: str) -> list[str]:
+        """`assets/b.js`, named in `/site/assets/a.js`, is below `/site/`."""
+        before, found, _ = self.own.rpartition(f"/{name.partition('/')[0]}/")
+        return [f"{before}/{name}"] if found and before.count("/") >= 2 else []
+
+
+def _in_script(script: Script, places: _Places) -> Iterator[str]:
+    data = script.data
+    usual = dict.fromkeys((places.own, places.page, places.top))
+    yield from (name for name in script.imports() if name.startswith((".", "/", "http:", "https:")))
+    for match in _LOADER.finditer(data):
+        name = (match[1] or match[2]).decode()
+        yield from (name,) if match[0].startswith(b"import") or name[0] == "/" else (name, places.page + name)
+    for name in {match[2].decode() for match in _LITERAL.finditer(data) if b"." in match[2]}:
+        if _DATA.search(name):
+            yield from (name,) if name[0] == "/" else (folder + name for folder in (places.own, places.page))
+        elif _LOADED.search(name) and name[0] not in "./" and "/" in name:
+            yield from places.overlapping(name) or (folder + name for folder in places.above if ".json" in name)
+    for name in {tail.decode() for tail in _TAIL.findall(data)}:
+        if _LOADED.search(name) or _DATA.search(name):
+            yield from places.overlapping(name) or (folder + name for folder in usual)
+    if names := list(itertools.islice(chunk_names(data), MOST_GUESSES)):
+        prefix = public_path(data)
+        for name in names:
+            yield from (prefix + name,) if prefix.startswith(("/", "http")) else places.overlapping(name) or (name,)
+    if script.is_router:
+        routes = (urls.origin(places.top) + path.decode() for path in _ROUTE.findall(data))
+        yield from (route for route in routes if route.startswith(places.top))
+
+
+def _in_page(data: bytes, places: _Places) -> Iterator[str]:
+    for element in script_elements(data):
+        if source := value_of(element.attributes, b"src"):
+            # Only what a script may ask for gets a copy that scripts can read, and a module needs one.
+            yield from [source.decode(errors="replace").strip()] * element.is_module
+        elif element.runs:
+            yield from _in_script(Script(element.text, module=element.is_module), places)
+
+
+def discover(data: bytes, url: str, media_type: str, neighbours: Sequence[str]) -> list[str]:
+    """`neighbours` are the page that loads the file and the top of the scope."""
+    kind = _kind(url, media_type)
+    places = _Places(url, (url, *neighbours[1:]) if kind == "page" else neighbours)
+    found = [recipes.references(data, url, kind, {"top": [places.top], "page": [places.page], "above": places.above})]
+    if kind == "page":
+        found.append(_in_page(data, places))
+    elif kind == "script":
+        found.append(_in_script(Script(data), places))
+    elif kind == "json":
+        names = (name for name in file_names(data) if not name.startswith(("http:", "https:", "//")))
+        found.append(base + name if name[0] != "/" else name for name in names for base in {places.own, places.page})
+    addresses = set()
+    for reference in dict.fromkeys(itertools.islice(itertools.chain(*found), 10 * MOST_GUESSES)):
+        with contextlib.suppress(ValueError):
+            addresses.add(urls.join(url, reference).partition("#")[0])
+    return sorted(address for address in addresses if address.startswith(("http://", "https://")) and address != url)

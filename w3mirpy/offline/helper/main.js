@@ -1,0 +1,60 @@
+// Starts the helper, if the page was opened from disk.
+
+/** Anywhere else, the page's modules only need to be handed back to the browser. */
+function runModulesAsServed() {
+  whenParsed(() =>
+    runModules(async ({ src, text }) => {
+      if (src) return src;
+      const absolute = (specifier) => (/^\.{0,2}\//.test(specifier) ? new URL(specifier, location.href) : specifier);
+      const source = text.replace(/(["'])w3mir-import:(.*?)\1/g, (_, quote, path) => JSON.stringify(absolute(path)));
+      return URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+    }),
+  );
+}
+
+function start(tag, list) {
+  const files = new Files(new URL("..", tag.src), list);
+  const page = files.named(files.nameOf(location) ?? "");
+  if (!page) return runModulesAsServed();
+  const addresses = new Addresses(files, page, tag.dataset.base);
+  const guard = pageGuard();
+  const helper = (window.__w3mir = { seen: pretendAddress(addresses, guard) });
+  const read = copyReader(addresses, helper);
+  const link = moduleLinker(helper, {
+    read,
+    addressOf: (name) => (files.named(name)?.url ?? addresses.base).href,
+    importMap: (base) => pageImports(base, addresses.base),
+    addImports,
+  });
+  answerRequests(read);
+  answerWorkers(addresses, read);
+  mapElements(addresses);
+
+  const linkElement = async ({ src, text }) => (src ? link(addresses.resolve(src).url.href) : link(addresses.base.href, text));
+  whenParsed(() => {
+    // A script from elsewhere was not rewritten, and may take the file's address for a page that it does not know.
+    if (document.querySelector("script[src^=http], script[type=w3mir-module]")) guard.start();
+    runModules(linkElement);
+  });
+  // A module that a script adds to the page fails, and is then run in our way.
+  addEventListener(
+    "error",
+    async (event) => {
+      const script = event.target;
+      if (!event.isTrusted || script.type !== "module" || !/^file:/.test(script.src)) return;
+      event.stopImmediatePropagation();
+      const outcome = await linkElement(script).then((blob) => import(blob)).then(() => "load", () => "error");
+      script.dispatchEvent(new Event(outcome));
+    },
+    true,
+  );
+}
+
+// Apps that take over the whole document, and scripts that look for the first script, must not find ours.
+const tag = document.currentScript;
+const list = window.__w3mirFiles;
+delete window.__w3mirFiles;
+if (list) tag.previousElementSibling.remove();
+tag.remove();
+if (location.protocol === "file:" && list?.version === 1) start(tag, list);
+else runModulesAsServed();

@@ -1,0 +1,83 @@
+"""Readers that recipes.toml names, for lists of files that no expression can pick apart."""
+
+import base64
+import contextlib
+import re
+import zlib
+from collections.abc import Iterator
+
+from w3mirpy import limits
+from w3mirpy.offline.stringdex import ID_SIZE, node_ids
+
+
+def lunr_languages(data: bytes, url: str) -> Iterator[str]:
+    listed = re.search(rb'"lang": ?\[([^\]]{0,400})\]', data)
+    if languages := [name.decode() for name in re.findall(rb"[a-z]+", listed[1] if listed else b"") if name != b"en"]:
+        yield from ("stemmer.support", "multi", *languages)
+
+
+def next_in_series(data: bytes, url: str) -> Iterator[str]:
+    """Only a real part leads to another, so a server that answers anything does not make the series endless."""
+    if (part := re.search(r"([^/]+-desc-)(\d{1,3})(-[^/]*)$", url)) and re.search(rb'", %s, ' % part[2].encode(), data):
+        yield f"{part[1]}{int(part[2]) + 1}{part[3]}"
+
+
+def page_of_script(data: bytes, url: str) -> Iterator[str]:
+    yield url.removesuffix(".js") + ".html"
+
+
+def doxygen_parts(data: bytes, url: str) -> Iterator[str]:
+    def listed(name: bytes) -> list[bytes]:
+        found = re.search(rb"var %s =\s*+[\[{]((?:[^\n]*+\n(?![\]}]))*+[^\n]*+)" % name, data)
+        return re.findall(rb'"([^\n]*)"', found[1]) if found else []
+
+    yield from (f"navtreeindex{number}.js" for number in range(len(listed(b"NAVTREEINDEX"))))
+    for section, letters in zip(listed(b"indexSectionNames"), listed(b"indexSectionsWithContent"), strict=False):
+        for number in range(len(letters.decode(errors="replace"))):
+            yield f"{section.decode(errors='replace')}_{number:x}.js"
+
+
+def rustdoc_index(data: bytes, url: str) -> Iterator[str]:
+    with contextlib.suppress(ValueError):
+        for column, fields in re.findall(rb'"(\w{1,40})":\{([^{}]*+)\}', data) if data.startswith(b"rr_(") else ():
+            for key, value in re.findall(rb'"([HI])":"([^"]*+)"', fields):
+                packed = base64.b64decode(value)
+                if key == b"I":
+                    yield from node_ids(packed)
+                else:
+                    parts = (packed[at : at + ID_SIZE] for at in range(0, len(packed), ID_SIZE))
+                    yield from (f"{column.decode()}/{part.hex()}" for part in parts)
+        if node := re.match(rb"""rn_\(["']([^"']*+)""", data):
+            yield from node_ids(base64.b64decode(node[1]))
+
+
+def pagefind_parts(data: bytes, url: str) -> Iterator[str]:
+    """The file is CBOR: a version, then rows for the pages, the parts of the index, and the filters."""
+    with contextlib.suppress(zlib.error, ValueError, IndexError):
+        if data.startswith(b"\x1f\x8b"):
+            data = zlib.decompressobj(31).decompress(data, limits.PARSED_SIZE)
+        tables = _cbor(data, len(b"pagefind_dcd"), 0)[0]
+        kinds = (("fragment", 0), ("index", -1), ("filter", -1))
+        for (kind, column), rows in zip(kinds, tables[1:] if isinstance(tables, list) else (), strict=False):
+            if isinstance(rows, list):
+                yield from (f"{kind}/{row[column]}.pf_{kind}" for row in rows if isinstance(row, list))
+
+
+def _cbor(data: bytes, position: int, depth: int) -> tuple[object, int]:
+    """Text, numbers and arrays, which is all that the file holds."""
+    kind, number = divmod(data[position], 32)
+    position += 1
+    if number > 27 or depth > 8:
+        raise ValueError("unexpected CBOR")
+    if number > 23:
+        size = 1 << number - 24
+        number, position = int.from_bytes(data[position : position + size]), position + size
+    if kind in (2, 3):
+        return data[position : position + number].decode(errors="replace"), position + number
+    if kind != 4:
+        return number, position
+    items = []
+    for _ in range(number):
+        item, position = _cbor(data, position, depth + 1)
+        items.append(item)
+    return items, position

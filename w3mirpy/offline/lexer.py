@@ -1,0 +1,82 @@
+"""Tells a script's code from its strings, comments and regular expressions, without parsing it."""
+
+import re
+
+_TOKENS = (
+    rb"""(?P<string>"(?:[^"\\\n]++|\\\r?[\s\S])*+"|'(?:[^'\\\n]++|\\\r?[\s\S])*+')"""
+    rb"|(?P<comment>//[^\n\r]*+|/\*(?:[^*]++|\*(?!/))*+\*/|<!--[^\n\r]*+|\A\#![^\n]*+)"
+)
+_NEXT = re.compile(rb"""(?=["'`/<\#])(?:%s|["'`/])""" % _TOKENS)
+_NEXT_IN_TEMPLATE = re.compile(rb"""%s|["'`/{}]""" % _TOKENS)
+_TEMPLATE_TEXT = re.compile(rb"((?:[^`\\$]++|\\[\s\S]|\$(?!\{))*+)(`|\$\{)")
+_EXPRESSION = re.compile(rb"/((?:[^/\\\[\n]++|\\.|\[(?:[^\]\\\n]++|\\.)*+\])++)/[a-z]*+")
+_BEFORE_EXPRESSION = re.compile(
+    rb"(?<![\w$.])(?:return|typeof|instanceof|in|of|new|delete|void|throw|case|do|else|yield|await|default)\Z"
+)
+_CONDITION = re.compile(rb"(?<![\w$.])(?:if|while|for|with)\s*\Z")
+_LONGEST_CONDITION = 300
+
+
+def last_before(code: bytes | bytearray, position: int) -> int:
+    """Where the code before `position` ends, white space aside."""
+    while position and code[position - 1] in b" \t\r\n":
+        position -= 1
+    return position
+
+
+def _closes_condition(code: bytearray, end: int) -> bool:
+    depth = 0
+    for position in range(end - 1, max(end - _LONGEST_CONDITION, -1), -1):
+        depth += (code[position] == ord(")")) - (code[position] == ord("("))
+        if not depth:
+            return bool(_CONDITION.search(code, max(position - 12, 0), position))
+    return False
+
+
+def _divides(code: bytearray, slash: int) -> bool:
+    end = last_before(code, slash)
+    last = code[end - 1 : end]
+    if last == b")":
+        return not _closes_condition(code, end)
+    if last.isalnum() or last >= b"\x80":
+        return not _BEFORE_EXPRESSION.search(code, max(end - 11, 0), end)
+    return bool(end) and (last in b"]_$\"'`" or code[end - 2 : end] in (b"++", b"--"))
+
+
+def code_of(script: bytes) -> bytes | None:
+    """The script with all but code blanked out, at the same offsets. Quotes stay. None if it makes no sense."""
+    code, position = bytearray(script), 0
+    open_braces: list[int] = []  # for each `${` that we are in
+
+    def blank(start: int, end: int) -> None:
+        code[start:end] = b" " * (end - start)
+
+    while token := (_NEXT_IN_TEMPLATE if open_braces else _NEXT).search(script, position):
+        start, position = token.span()
+        if token.lastgroup:
+            quote = token.lastgroup == "string"
+            blank(start + quote, position - quote)
+        elif token[0] == b"/":
+            if _divides(code, start):
+                continue
+            if not (expression := _EXPRESSION.match(script, start)) or script[position] == ord("*"):
+                return None
+            position = expression.end()
+            # It is a value like a string, and a slash after it divides.
+            blank(start, position)
+            code[start] = code[position - 1] = ord("`")
+        elif token[0] == b"{":
+            open_braces[-1] += 1
+        elif token[0] == b"}" and open_braces[-1]:
+            open_braces[-1] -= 1
+        elif token[0] in b"`}" and (text := _TEMPLATE_TEXT.match(script, position)):
+            if token[0] == b"}":
+                open_braces.pop()
+            if text[2] == b"${":
+                open_braces.append(0)
+            blank(*text.span(1))
+            position = text.end()
+        else:
+            return None
+    balanced = all(code.count(opener) == code.count(closer) for opener, closer in (b"()", b"[]", b"{}"))
+    return bytes(code) if balanced else None

@@ -1,0 +1,86 @@
+"""A page's `<script>` elements, and the edits that put the helper before them and in charge of modules."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from w3mirpy.links import charset
+from w3mirpy.links.collector import Collector
+from w3mirpy.links.markup import Markup
+from w3mirpy.links.model import WHOLE, Edit
+from w3mirpy.links.tags import Attributes, attributes_in, keyword_of
+from w3mirpy.offline.scripts import Script
+
+_OPENERS = (b"<script", b"<SCRIPT", b"<Script")
+_ELEMENT = re.compile(rb"""(?i)<script((?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)>?((?:[^<]++|<(?!/script))*+)""")
+_LEADING_METAS = re.compile(rb"""(?i)(?:\s*+<meta\s(?:[^>"']++|"[^"]*+"|'[^']*+')*+>)*+""")
+_CLASSIC = re.compile(rb"|(?:text|application)/(?:x-)?(?:java|ecma)script")
+
+
+class Element(NamedTuple):
+    start: int
+    attributes: Attributes
+    text: bytes
+    text_start: int
+
+    @property
+    def is_module(self) -> bool:
+        return keyword_of(self.attributes, b"type") == b"module"
+
+    @property
+    def runs(self) -> bool:
+        return self.is_module or bool(_CLASSIC.fullmatch(keyword_of(self.attributes, b"type")))
+
+    def retyped(self, kind: str) -> Edit:
+        if given := self.attributes.get(b"type"):
+            return given.start, given.end, f'type="{kind}"'
+        return self.start + len(b"<script"), self.start + len(b"<script"), f' type="{kind}"'
+
+
+def script_elements(page: bytes) -> Iterator[Element]:
+    """A quick look, which also finds what only seems to be an element, in a comment or an attribute."""
+    for opener in _OPENERS:
+        position = 0
+        while (start := page.find(opener, position)) >= 0 and (match := _ELEMENT.match(page, start)):
+            position = match.end()
+            yield Element(start, attributes_in(page, *match.span(1)), match[2], match.start(2))
+
+
+class _Tags(Markup):
+    """The slow, exact look."""
+
+    def __init__(self, page: bytes) -> None:
+        super().__init__(page, WHOLE, Collector("", "utf-8"))
+        self.scripts: set[int] = set()
+        self.preloads: list[Edit] = []
+        self.scan_html()
+
+    def _element(self, tag: bytes, attributes: Attributes, start: int, end: int, *, svg: bool) -> None:
+        if tag == b"script" and not svg:
+            self.scripts.add(start)
+        elif tag == b"link" and keyword_of(attributes, b"rel") == b"modulepreload":
+            self.preloads.append((attributes[b"rel"].start, attributes[b"rel"].end, 'rel="w3mir-modulepreload"'))
+
+
+def page_edits(page: bytes, helper_tags: str, is_set_aside: Callable[[Element], bool]) -> list[Edit]:
+    elements = [element for element in script_elements(page) if element.runs]
+    if not elements:
+        return []
+    wanted = {element.start: edits for element in elements if (edits := _element_edits(element, is_set_aside))}
+    # The declaration of the encoding must stay near the top.
+    metas = _LEADING_METAS.match(page, charset.head_start(page))
+    assert metas
+    edits = [(metas.end(), metas.end(), helper_tags)]
+    if wanted:
+        tags = _Tags(page)
+        edits += [edit for start in tags.scripts & wanted.keys() for edit in wanted[start]] + tags.preloads
+    return edits
+
+
+def _element_edits(element: Element, is_set_aside: Callable[[Element], bool]) -> list[Edit]:
+    script = Script(element.text, module=element.is_module)
+    if is_set_aside(element) or (element.is_module and script.unreadable):
+        return [element.retyped("w3mir-set-aside")]
+    inner = script.module_edits("") if element.is_module else script.edits("")
+    edits = [(element.text_start + start, element.text_start + end, text) for start, end, text in inner]
+    return [element.retyped("w3mir-module"), *edits] if element.is_module else edits

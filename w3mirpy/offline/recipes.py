@@ -1,0 +1,63 @@
+"""Applies the table in recipes.toml."""
+
+import itertools
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from w3mirpy.links.collector import MOST_GUESSES
+from w3mirpy.offline import indexes
+
+_PLACE = re.compile(r"\{(top|page|above)\}")
+
+
+class Recipe(NamedTuple):
+    kind: str
+    at: re.Pattern[str]
+    sign: bytes
+    find: list[re.Pattern[bytes]]
+    reader: str
+    fetch: list[str]
+
+    def values(self, data: bytes, url: str) -> Iterator[dict[str, str]]:
+        if self.reader:
+            yield from ({"name": name} for name in getattr(indexes, self.reader)(data, url))
+            return
+        found = [list(itertools.islice(pattern.finditer(data), MOST_GUESSES)) for pattern in self.find]
+        for matches in itertools.product(*found):
+            yield {name: text.decode(errors="replace") for each in matches for name, text in each.groupdict().items()}
+
+
+@cache
+def table() -> list[Recipe]:
+    entries = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))["recipe"]
+    return [
+        Recipe(
+            entry["in"],
+            re.compile(entry.get("at", "")),
+            entry.get("sign", "").encode(),
+            [re.compile(pattern.encode()) for pattern in entry.get("find", ())],
+            entry.get("reader", ""),
+            entry["fetch"],
+        )
+        for entry in entries
+    ]
+
+
+def applying(kind: str, url: str) -> Iterator[Recipe]:
+    return (recipe for recipe in table() if recipe.kind == kind and recipe.at.search(url))
+
+
+def references(data: bytes, url: str, kind: str, places: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """`places` gives the folders that {top}, {page} and {above} stand for."""
+    for recipe in applying(kind, url):
+        if recipe.sign not in data:
+            continue
+        for values in itertools.islice(recipe.values(data, url), 10 * MOST_GUESSES):
+            for template in recipe.fetch:
+                place = _PLACE.match(template)
+                rest = template[place.end() if place else 0 :].format_map(values)
+                yield from (folder + rest for folder in (places[place[1]] if place else ("",)))

@@ -1,0 +1,96 @@
+"""What `Fixup: offline` adds to the view: edits to pages and scripts, and the files under `_w3mir/`."""
+
+import hashlib
+import html
+import itertools
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+from w3mirpy.config.settings import Settings
+from w3mirpy.links import media
+from w3mirpy.links.model import Edit, Scan
+from w3mirpy.links.tags import value_of
+from w3mirpy.offline import listing
+from w3mirpy.offline.apps import Verdict, copy_at, verdict_on
+from w3mirpy.offline.pages import Element, page_edits, script_elements
+from w3mirpy.offline.scripts import Script, applied
+from w3mirpy.store.record import Doc
+from w3mirpy.store.store import Store
+
+VERSION = "1"
+"""Raised when pages, scripts or copies would come out differently."""
+HELPER, FILE_LIST, COPIES = "_w3mir/offline.js", "_w3mir/files.js", "_w3mir/copies"
+_HELPER_PARTS = ("addresses", "requests", "modules", "workers", "elements", "router", "guard", "main")
+_PAGES_SAMPLED = 100
+
+Put = Callable[[str, str, Callable[[], bytes]], None]
+
+
+@cache
+def helper_script() -> bytes:
+    parts = (Path(__file__).with_name("helper").joinpath(f"{name}.js").read_bytes() for name in _HELPER_PARTS)
+    return b'// Written by w3mir (Fixup: offline).\n(() => {\n"use strict";\n\n%s})();\n' % b"\n".join(parts)
+
+
+class Offline:
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self._settings, self._store = settings, store
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        return verdict_on(self._store, VERSION)
+
+    @cached_property
+    def _set_aside(self) -> frozenset[str]:
+        return frozenset(self._verdict.set_aside)
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(repr((VERSION, self._verdict.set_aside)).encode() + helper_script()).hexdigest()
+
+    @property
+    def notes(self) -> list[str]:
+        return self._verdict.notes
+
+    def edits(self, doc: Doc, data: bytes, scan: Scan) -> list[Edit]:
+        def is_set_aside(element: Element) -> bool:
+            source = self._set_aside and value_of(element.attributes, b"src").decode(errors="replace")
+            script = copy_at(self._store, scan.base or doc.url, source) if source else None
+            return bool(script and script.name in self._set_aside)
+
+        if doc.type != media.HTML:
+            return []
+        top = "../" * doc.name.count("/")
+        base = f' data-base="{html.escape(scan.base)}"' if scan.base else ""
+        tags = f'<script src="{top}{FILE_LIST}"></script><script src="{top}{HELPER}"{base}></script>'
+        return page_edits(data, tags, is_set_aside)
+
+    def script(self, doc: Doc, data: bytes) -> bytes:
+        """A module stays as it is, since from disk it is its copy that runs."""
+        script = Script(data)
+        return data if script.is_module else applied(data, script.edits(doc.name))
+
+    def generate(self, put: Put) -> None:
+        has_copy = partial(listing.needs_copy, pages=self._verdict.reads_pages or self._pages_read_pages())
+        for doc in filter(has_copy, self._store.record.copies()):
+            if doc.name and not doc.twin:
+                stamp = f"{VERSION} {doc.hash} {doc.type} {doc.charset}"
+                put(f"{COPIES}/{listing.copy_id(doc.name)}.js", stamp, partial(self._copy, doc))
+        for path, data in ((HELPER, helper_script()), (FILE_LIST, listing.file_list(self._store, has_copy))):
+            put(path, hashlib.sha256(data).hexdigest(), partial(bytes, data))
+
+    def _pages_read_pages(self) -> bool:
+        """Such a script is in a site's template or near its top, so the first pages tell."""
+        pages = (doc for doc in self._store.record.copies() if doc.type == media.HTML)
+        return any(
+            Script(element.text).reads_pages
+            for doc in itertools.islice(pages, _PAGES_SAMPLED)
+            for element in script_elements(self._store.original(doc) or b"")
+        )
+
+    def _copy(self, doc: Doc) -> bytes:
+        data = self._store.original(doc) or b""
+        if doc.type == media.SCRIPT:
+            data = applied(data, Script(data).module_edits(doc.name))
+        return listing.packed_copy(doc, data)
