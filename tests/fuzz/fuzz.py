@@ -6,6 +6,7 @@ The first argument is config, html, xml, css, robots or sitemap, and the rest ar
 """
 
 import contextlib
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -47,6 +48,8 @@ def document(media_type):
 
 
 def config(data):
+    if re.search(rb"(?is)include.*(?:[/~]|\.\.)", data.replace(b"\0", b"")):
+        return  # It would read files outside the scratch folder.
     (scratch / ".w3mirrc").write_bytes(data)
     with contextlib.suppress(ConfigError):
         load(scratch).scope.judge("http://h/d/a.html", roles.PAGE)

@@ -26,7 +26,12 @@ _UNQUOTED = re.compile(
 )
 _MAY_HAVE_URL = re.compile(rb"(?i)url\(|@import|image-set\(|\\")
 _TAKE_STRINGS = {b"url", b"image-set", b"-webkit-image-set"}
-_EMBEDDED = re.compile(rb"(?:-webkit-)?(?:mask(?:-[a-z-]+)?|shape-outside)|filter|clip-path|--.*(?:mask|icon).*")
+# These load in CORS mode, which no file on disk passes.
+_EMBEDDED = re.compile(
+    rb"(?:-webkit-)?(?:mask[-a-z]*|shape-outside|(?:backdrop-)?filter|clip-path)|fill|stroke|marker[-a-z]*|offset-path"
+    rb"|--.*(?:mask|icon).*"
+)
+_ROOTED = re.compile(rb"(?i)\s*+(?:/|https?:)")
 
 
 def scan_css(data: bytes, place: Place, found: Collector, property_name: bytes = b"") -> None:
@@ -41,8 +46,9 @@ def scan_css(data: bytes, place: Place, found: Collector, property_name: bytes =
             return
         plain = css_unescaped(value)
         raw_end = None if plain is value else start + len(value)
-        # Masks and filters load in CORS mode, which no file on disk passes.
-        use = "embed" if _EMBEDDED.fullmatch(property_name) else ""
+        # A relative URL in a custom property would be resolved against whichever stylesheet uses it.
+        movable = property_name.startswith(b"--") and _ROOTED.match(plain)
+        use = "embed" if movable or (len(property_name) < 100 and _EMBEDDED.fullmatch(property_name)) else ""
         found.link(plain, start, place, roles.REQUISITE, use=use, raw_end=raw_end)
 
     while token := _TOKEN.search(data, position):

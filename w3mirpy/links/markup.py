@@ -94,7 +94,9 @@ class Markup:
             tag = token["tag"].lower() if known is None else known + local
             if not root:
                 root = tag
-                if root not in vocabulary.XML_ROOTS and not any(name in self.data for name in vocabulary.PREFIXES):
+                has_links = root in vocabulary.XML_ROOTS or any(name in self.data for name in vocabulary.PREFIXES)
+                # The addresses in an XSLT stylesheet are templates, and belong to the document that it makes.
+                if not has_links or local in (b"stylesheet", b"transform"):
                     return
                 if root in vocabulary.FEEDS and b"xml:base" in attributes:
                     self._base(attributes[b"xml:base"], attributes[b"xml:base"][2:])
@@ -107,7 +109,8 @@ class Markup:
     def _stylesheet(self, attributes: Attributes) -> None:
         if href := attributes.get(b"href"):
             value, inner = unescaped_at(href.value, href.value_start, self.place)
-            self.found.link(value, 0, inner, roles.REQUISITE)
+            is_transform = keyword_of(attributes, b"type") not in (b"", b"text/css")
+            self.found.link(value, 0, inner, roles.REQUISITE, use="embed" if is_transform else "")
 
     def _base(self, href: Attribute, cut: tuple[int, int]) -> None:
         if self.found.base is None and not self.place.syntax:
