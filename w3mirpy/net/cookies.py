@@ -16,7 +16,8 @@ from w3mirpy.errors import ConfigError
 from w3mirpy.net.reply import Reply
 
 _LINE = re.compile(
-    r"(?i)(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)(?:\s+(-?\d{1,18})(?:\.\d+)?(?:\t| +(?!\d{3}\s))|\t\t)(\S+)\s*(.*)"
+    r"(?i)(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)"
+    r"(?:\s+(-?\d{1,18})(?:\.\d+)?(?:\t| +(?!\d{3}\s))|\t\t)(\S+)\s*(.*)"
 )
 
 
