@@ -1,6 +1,8 @@
 """The span scanners, held to html5lib and tinycss2 on generated documents."""
 
 import re
+import subprocess
+import sys
 
 import html5lib
 import tinycss2
@@ -202,3 +204,13 @@ def test_css_links_are_those_of_tinycss2_and_splicing_changes_nothing_else(text)
     new_links, new_rest = css_of(spliced)
     assert new_rest == rest
     assert new_links == ({resolved(NEW)} if links else set())
+
+
+def test_the_scanners_work_on_the_engine_that_early_pythons_get():
+    code = """if True:
+        from w3mirpy.links import engine
+        engine._RE_IS_SOUND = False
+        from w3mirpy.links.scan import scan_text
+        page = b"<!-- - <a href=no> --><p><a href='a'><svg><image href=b /></svg><style>/* * */@import 'c'</style>"
+        print(*(link.written for link in scan_text(page, "http://h/", "text/html").links))"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "a b c\n"

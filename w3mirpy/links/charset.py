@@ -1,23 +1,23 @@
 """A document's encoding as a browser decides it, and how to keep it when there is no header to say so."""
 
 import codecs
-import re
 
 import webencodings
 
 from w3mirpy.links import media, tags
+from w3mirpy.links.engine import compiled
 from w3mirpy.links.model import Edit
 
 _BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
 _SUPERSETS = {"shift_jis": "cp932", "euc-kr": "cp949", "gbk": "gb18030", "big5": "big5hkscs"}
-_CONTENT_LABEL = re.compile(rb"""(?i)charset\s*+=\s*+["']?\s*+([-\w.:]++)""")
+_CONTENT_LABEL = compiled(rb"""(?i)charset\s*+=\s*+["']?\s*+([-\w.:]++)""")
 _IN_HEAD = (b"html", b"head", b"script", b"noscript", b"style", b"link", b"meta", b"object", b"title", b"base")
-_CSS_LABEL = re.compile(rb'@charset "([^"]{1,40})";')
-_XML_DECLARATION = re.compile(rb"""<\?xml\s+version\s*=\s*["'][\d.]+["'](?:\s+encoding\s*=\s*["']([-\w.:]+))?""")
+_CSS_LABEL = compiled(rb'@charset "([^"]{1,40})";')
+_XML_DECLARATION = compiled(rb"""<\?xml\s+version\s*=\s*["'][\d.]+["'](?:\s+encoding\s*=\s*["']([-\w.:]+))?""")
 _PROLOGUE = rb"(?:\s++|<!--(?:[^-]++|-(?!->))*+-->|<\?[^>]*+>)*+"
-_DOCTYPE = re.compile(rb"(?i)%s<!doctype[^>]*+>|" % _PROLOGUE)
-_HEAD = re.compile(rb"""(?i)(?:%s<(?:html|head)(?:\s(?:[^>"']++|"[^"]*+"|'[^']*+')*+)?>){0,2}""" % _PROLOGUE)
-_LOADS_TEXT = re.compile(rb"(?i)<script|stylesheet")
+_DOCTYPE = compiled(rb"(?i)%s<!doctype[^>]*+>|" % _PROLOGUE)
+_HEAD = compiled(rb"""(?i)(?:%s<(?:html|head)(?:\s(?:[^>"']++|"[^"]*+"|'[^']*+')*+)?>){0,2}""" % _PROLOGUE)
+_LOADS_TEXT = compiled(rb"(?i)<script|stylesheet")
 _PRESCAN = 1024
 
 NOT_ASCII_BASED = ("utf-16-le", "utf-16-be", "iso2022_jp")

@@ -3,13 +3,14 @@
 import re
 
 from w3mirpy.links.collector import Collector
+from w3mirpy.links.engine import compiled
 from w3mirpy.links.escapes import css_unescaped, without_double_bytes
 from w3mirpy.links.model import Place
 from w3mirpy.scope import roles
 
 # Bytes 1 and 2 enclose a character that `escapes` carries by number.
 _NAME = rb"(?:[-\w\x00-\x02\x80-\xff]|\\[0-9A-Fa-f]{1,6}(?:\r\n|[ \t\r\n\f])?|\\[^\r\n\f])++"
-_TOKEN = re.compile(
+_TOKEN = compiled(
     rb"""<!--|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)
     |"(?P<double>(?:[^"\\\r\n\f]++|\\[0-9A-Fa-f]{1,6}(?:\r\n|[\r\n\f])|\\\r\n|\\.)*+)(?:"|\Z|(?P<bad>))
     |'(?P<single>(?:[^'\\\r\n\f]++|\\[0-9A-Fa-f]{1,6}(?:\r\n|[\r\n\f])|\\\r\n|\\.)*+)(?:'|\Z|(?P<bad2>))
@@ -18,20 +19,20 @@ _TOKEN = re.compile(
     % _NAME,
     re.X | re.S,
 )
-_UNQUOTED = re.compile(
+_UNQUOTED = compiled(
     rb"""[ \t\r\n\f]*+(?!["'])"""
     rb"""(?:((?:[^\x03-\x20\x7f"'()\\]++|\\[0-9A-Fa-f]{1,6}(?:\r\n|[ \t\r\n\f])?|\\[^\r\n\f])*+)"""
     rb"""[ \t\r\n\f]*+(?:\)|\Z)|(?:[^)\\]++|\\.)*+\)?)""",
     re.S,
 )
-_MAY_HAVE_URL = re.compile(rb"(?i)url\(|@import|image-set\(|\\")
+_MAY_HAVE_URL = compiled(rb"(?i)url\(|@import|image-set\(|\\")
 _TAKE_STRINGS = {b"url", b"image-set", b"-webkit-image-set"}
 # These load in CORS mode, which no file on disk passes.
-_EMBEDDED = re.compile(
+_EMBEDDED = compiled(
     rb"(?:-webkit-)?(?:mask[-a-z]*|shape-outside|(?:backdrop-)?filter|clip-path)|fill|stroke|marker[-a-z]*|offset-path"
     rb"|--.*(?:mask|icon).*"
 )
-_ROOTED = re.compile(rb"(?i)\s*+(?:/|https?:)")
+_ROOTED = compiled(rb"(?i)\s*+(?:/|https?:)")
 
 
 def scan_css(data: bytes, place: Place, found: Collector, property_name: bytes = b"") -> None:

@@ -7,6 +7,7 @@ from w3mirpy import limits
 from w3mirpy.links import vocabulary
 from w3mirpy.links.collector import Collector
 from w3mirpy.links.css import scan_css
+from w3mirpy.links.engine import compiled
 from w3mirpy.links.escapes import decoded, unescaped_at
 from w3mirpy.links.model import Edit, Place
 from w3mirpy.links.script import file_names, scan_script
@@ -14,10 +15,10 @@ from w3mirpy.links.tags import Attributes, keyword_of, value_of
 from w3mirpy.links.vocabulary import LAZY, MEDIA, NAMES, PAINTS, SRCSETS, URL_ATTRIBUTES
 from w3mirpy.scope.roles import ACTION, GUESS, HINT, PAGE, REQUISITE
 
-_CANDIDATE = re.compile(rb"[ \t\n\f\r,]*+([^ \t\n\f\r]++)")
-_DESCRIPTORS = re.compile(rb"(?:[^,(]++|\([^)]*+\)?)*+")
-_REFRESH = re.compile(rb"""(?is)\s*+[\d.]++(?=[\s;,])\s*+[;,]?+\s*+(?:url\s*+=\s*+)?+(?:"([^"]*+)|'([^']*+)|(.+))""")
-_ROOTED_PICTURE = re.compile(rb"(?i)(?:https?:)?/[^\s?#]*\.(?:png|jpe?g|gif|svg|webp|avif)(?:\?\S*+)?")
+_CANDIDATE = compiled(rb"[ \t\n\f\r,]*+([^ \t\n\f\r]++)")
+_DESCRIPTORS = compiled(rb"(?:[^,(]++|\([^)]*+\)?)*+")
+_REFRESH = compiled(rb"""(?is)\s*+[\d.]++(?=[\s;,])\s*+[;,]?+\s*+(?:url\s*+=\s*+)?+(?:"([^"]*+)|'([^']*+)|(.+))""")
+_ROOTED_PICTURE = compiled(rb"(?i)(?:https?:)?/[^\s?#]*\.(?:png|jpe?g|gif|svg|webp|avif)(?:\?\S*+)?")
 _USES = {b"use": "sprite", b"track": "embed"}
 _ANIMATED = (b"from", b"to", b"values")
 

@@ -1,11 +1,11 @@
 """A scanner for HTML and XML that gives byte spans, so that links can be changed and nothing else."""
 
-import re
 from collections import Counter
 
 from w3mirpy.links import elements, vocabulary
 from w3mirpy.links.collector import Collector
 from w3mirpy.links.css import scan_css
+from w3mirpy.links.engine import compiled
 from w3mirpy.links.escapes import unescaped_at
 from w3mirpy.links.model import Place
 from w3mirpy.links.script import scan_script
@@ -39,13 +39,13 @@ _SKIP = (
     + rb"%s(?:%s%s%s)*+%s>" % (TAG_NAME, GAP, _DULL_NAME, VALUE, GAP)
     + rb"|/%s%s%s>?|%s|[!?/][^>]*+>?|(?![A-Za-z])))*+[^<]*+" % (TAG_NAME, ATTRIBUTES, GAP, COMMENT[1:])
 )
-_NEXT_IN_HTML = re.compile(
+_NEXT_IN_HTML = compiled(
     _SKIP
     + rb"""(?:<a%s href="(?!(?i:javascript|data|blob):)([^"#&\x00-\x20]*+)((?:#[^"]*+)?)"%s>"""
     % (_COMMON_ATTRIBUTES, _COMMON_ATTRIBUTES)
     + rb"|<(%s)(%s)(%s)>)?" % (TAG_NAME, ATTRIBUTES, GAP)
 )
-_TEXT = re.compile(rb"%s|%s|(?P<text>[^<]++)" % (CDATA, COMMENT))
+_TEXT = compiled(rb"%s|%s|(?P<text>[^<]++)" % (CDATA, COMMENT))
 _DEEPEST_SRCDOC = 8
 
 

@@ -1,22 +1,22 @@
 """File names in scripts' string literals. They are fetched as guesses, and never rewritten."""
 
-import re
 from collections.abc import Sequence
 
 from w3mirpy.links.collector import Collector
+from w3mirpy.links.engine import compiled
 from w3mirpy.links.escapes import decoded
 from w3mirpy.scope import roles
 
 _MEDIA = rb"png|jpe?g|gif|svg|webp|avif|ico|bmp|cur|woff2?|ttf|otf|mp[34]|m4a|ogg|webm|wav|vtt|swf|pdf"
 # Scripts are not parsed: something like a path, between quotes or in `url()`, is enough for a guess.
 # The closing quote is not consumed, because it may just as well be the one that opens the next string.
-_FILE_NAME = re.compile(
+_FILE_NAME = compiled(
     rb"""["'`(](?![ +,])(?:(?<=["'`])|(?<=url\())((?:[-\w./@%~+,: \x80-\xff]|\\/|\\u002[Ff]|\(\w{1,20}\)){4,400}+)"""
     rb"""(\?[-\w=&.%]{0,200}+)?(?:\#[-\w]{0,100}+)?(?=\\?["'`)])"""
 )
-_ESCAPED_SLASH = re.compile(rb"\\/|\\u002[Ff]")
-_KNOWN_ENDING = re.compile(rb"(?i)[^/. ]\.(?:(%s)|m?js|css|json|html?|xml|txt|wasm)$" % _MEDIA)
-_SENTENCE = re.compile(rb"[^/ ]*+ |.*[,:] ")
+_ESCAPED_SLASH = compiled(rb"\\/|\\u002[Ff]")
+_KNOWN_ENDING = compiled(rb"(?i)[^/. ]\.(?:(%s)|m?js|css|json|html?|xml|txt|wasm)$" % _MEDIA)
+_SENTENCE = compiled(rb"[^/ ]*+ |.*[,:] ")
 
 
 def file_names(data: bytes, codec: str = "utf-8") -> list[str]:

@@ -1,7 +1,6 @@
 """Sitemaps: XML lists and indexes, feeds, plain text, and any of them gzipped."""
 
 import gzip
-import re
 import zlib
 from collections.abc import Iterator
 from io import BytesIO
@@ -9,16 +8,17 @@ from typing import NamedTuple
 
 from w3mirpy import limits
 from w3mirpy.links import media
+from w3mirpy.links.engine import compiled
 from w3mirpy.links.escapes import decoded, html_unescaped
 from w3mirpy.links.scan import scan_text
 from w3mirpy.scope import roles, urls
 
-_TAG = re.compile(
+_TAG = compiled(
     rb"<!--(?:[^-]++|-(?!->))*+|<(?:(?!image:|video:)\w{1,20}:)?(url|sitemap|loc|lastmod)(?:\s[^<>]*+)?>"
     rb"\s*+(?:<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)|([^<]*+))"
 )
-_LINE = re.compile(rb"(?i)(?<![^\r\n])[ \t]*+(https?://[^\r\n]*+)")
-_FEED = re.compile(rb"<(?:rss|feed)[\s>]")
+_LINE = compiled(rb"(?i)(?<![^\r\n])[ \t]*+(https?://[^\r\n]*+)")
+_FEED = compiled(rb"<(?:rss|feed)[\s>]")
 
 
 class Listing(NamedTuple):

@@ -3,9 +3,9 @@
 Every pattern is possessive and ends at the end of input if it must, which keeps unclosed markup linear.
 """
 
-import re
 from typing import NamedTuple
 
+from w3mirpy.links.engine import compiled
 from w3mirpy.links.escapes import html_unescaped
 
 _SPACE = rb"[ \t\n\f\r]"
@@ -18,16 +18,16 @@ COMMENT = rb"<!--(?:-?>|(?:[^-]++|-(?!-!?>))*+(?:--!?>)?)"
 CDATA = rb"<!\[CDATA\[(?P<cdata>(?:[^\]]++|\](?!\]>))*+)(?:\]\]>)?"
 RAW_TEXT = (b"script", b"style", b"title", b"textarea", b"xmp", b"iframe", b"noembed", b"noframes", b"plaintext")
 
-NEXT_TOKEN = re.compile(
+NEXT_TOKEN = compiled(
     rb"%s|%s|<\?xml-stylesheet(?P<sheet>[^>]*+)|<!DOCTYPE[^>\[]*+\[[^\]]*+" % (CDATA, COMMENT)
     + rb"|<(?:[!?]|/(?![A-Za-z]))[^>]*+"
     + rb"|<(?P<slash>/?)(?P<tag>%s)(?P<attributes>%s)(?P<gap>%s)(?P<closed>>?)" % (TAG_NAME, ATTRIBUTES, GAP)
 )
-_ATTRIBUTE = re.compile(
+_ATTRIBUTE = compiled(
     rb"""%s(%s)(?:%s*+=%s*+(?:"([^"]*+)"?|'([^']*+)'?|([^ \t\n\f\r>]*+)))?+""" % (GAP, NAME, _SPACE, _SPACE)
 )
-_END_TAGS = {name: re.compile(rb"(?i)</%s[ \t\n\f\r/>]" % name) for name in RAW_TEXT}
-_SCRIPT_MARKS = re.compile(rb"(?i)<!(?=--)|-->|<(/?)script[ \t\n\f\r/>]")
+_END_TAGS = {name: compiled(rb"(?i)</%s[ \t\n\f\r/>]" % name) for name in RAW_TEXT}
+_SCRIPT_MARKS = compiled(rb"(?i)<!(?=--)|-->|<(/?)script[ \t\n\f\r/>]")
 
 
 class Attribute(NamedTuple):

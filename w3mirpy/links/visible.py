@@ -4,12 +4,13 @@ import re
 from html import unescape
 
 from w3mirpy.links import charset, media
+from w3mirpy.links.engine import compiled
 
-_MARKUP = re.compile(
+_MARKUP = compiled(
     r"""(?is)<!--(?:[^-]++|-(?!->))*+(?:-->)?|<(script|style|template)\b(?:[^<]++|<(?!/\1))*+"""
     r"""|</?([a-z][^\s/>]*+)(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+>?|<[!?][^>]*+>?"""
 )
-_INLINE = re.compile(
+_INLINE = compiled(
     "(?i)a|abbr|b|bdi|bdo|big|cite|code|data|del|dfn|em|font|i|ins|kbd|mark|q|s|samp|small|span|strike|strong|sub|sup"
     "|time|tt|u|var|wbr"
 )
