@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,22 @@ class Document:
     links: tuple[str, ...]
     read: Callable[[], bytes] = field(repr=False)
     """Returns the bytes as served. Valid until the callback returns."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How a run ended."""
+
+    exit_code: int
+    """0 if the mirror is complete, 3 if it is partial."""
+    fetched: int
+    unchanged: int
+    removed: int
+    failed: int
+    dead_links: int
+    bytes_received: int
+    start_file: Path | None
+    """The file to open."""
 
 
 @dataclass
@@ -50,3 +67,14 @@ class Observer:
         """One document's links, under `list-urls`."""
 
     def document(self, document: Document) -> None: ...
+
+
+class Listener(Observer):
+    """Passes documents on to a callback."""
+
+    def __init__(self, callback: Callable[[Document], object] | None) -> None:
+        self._callback, self.wants_documents = callback, callback is not None
+
+    def document(self, document: Document) -> None:
+        if self._callback:
+            self._callback(document)

@@ -82,7 +82,7 @@ def _serve() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (limits.HELPER_MEMORY, limits.HELPER_MEMORY))
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    while requests.peek(1):  # type: ignore[attr-defined]
+    while requests.peek(1):  # type: ignore[union-attr]
         function, arguments, seconds = pickle.load(requests)
         module, _, name = function.partition(":")
         if hasattr(signal, "alarm"):

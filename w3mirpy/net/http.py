@@ -47,8 +47,8 @@ def _tls_context(settings: Settings, with_client_cert: bool) -> ssl.SSLContext:
         if settings.tls_verify:
             context.load_default_certs()
             bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
-            for name in filter(None, (bundle or requests.utils.DEFAULT_CA_BUNDLE_PATH, settings.ca_file)):
-                context.load_verify_locations(**{"capath" if os.path.isdir(name) else "cafile": name})
+            for name in filter(None, (bundle or requests.utils.DEFAULT_CA_BUNDLE_PATH, str(settings.ca_file or ""))):
+                context.load_verify_locations(*((None, name) if os.path.isdir(name) else (name, None)))
         else:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     except OSError:
@@ -142,7 +142,7 @@ class Http:
             if current.reused and not again and request.body is None and _is_hangup(error):
                 raise _StaleConnectionError from None
             raise _explained(error, self._settings, answered=False) from None
-        body, peer, finished = response._fp, current.peer, False
+        body, peer, finished, ended = response._fp, current.peer, False, False
 
         def close() -> None:
             nonlocal finished
@@ -167,7 +167,6 @@ class Http:
                 raise FetchError(f"the body was cut short, {body.length} bytes before its end")
             ended = True
 
-        ended = False
         reply = Reply(request.url, response.status, current.fields, chunks(), close)
         if reply.status == 407:
             close()

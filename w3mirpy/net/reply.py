@@ -73,3 +73,4 @@ class Exchange(Protocol):
 
 
 Tap = Callable[[Request], Exchange]
+"""May make the request unconditional, if it has no copy of what a 304 would stand for."""

@@ -71,8 +71,8 @@ class _Reader(io.RawIOBase):
 
 
 class _Response(http.client.HTTPResponse):
-    def __init__(self, sock: socket.socket, *arguments: Any, method: str | None = None, **options: Any) -> None:
-        super().__init__(sock, *arguments, method=method, **options)
+    def __init__(self, sock: socket.socket, debuglevel: int = 0, method: str | None = None) -> None:
+        super().__init__(sock, debuglevel, method)
         self._is_head = method == "HEAD"
         self.fp = io.BufferedReader(_Reader(self.fp.detach(), None if method == "CONNECT" else current.exchange), 65536)
 
@@ -83,7 +83,9 @@ class _Response(http.client.HTTPResponse):
             while (raw := self.fp.readline(room + 1)).strip(b"\r\n") or (raw and not lines):
                 room -= len(raw)
                 if room < 0:
-                    raise FetchError(f"the headers are over the limit of {limits.HEADER_SIZE >> 10} kB", transient=False)
+                    raise FetchError(
+                        f"the headers are over the limit of {limits.HEADER_SIZE >> 10} kB", transient=False
+                    )
                 line = raw.decode("latin-1").strip(" \t\r\n")
                 if raw[0] in b" \t" and len(lines) > 1:
                     lines[-1] += " " + line

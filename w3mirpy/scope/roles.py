@@ -13,3 +13,5 @@ HINT = 32
 """Made absolute like any link, but there is nothing to fetch."""
 SITEMAP = 64
 START = 128
+LISTED = 256
+"""Named by the config or a sitemap, so wanted even where links are not followed."""

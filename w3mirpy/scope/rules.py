@@ -152,7 +152,7 @@ class Scope:
         if role & roles.SITEMAP:
             return Verdict(True, insisted=True)
         area = self.area_of(url)
-        needed = self.requisites and role & (roles.REQUISITE | roles.GUESS)
+        needed = self.requisites and (role & roles.REQUISITE or (role & roles.GUESS and not looks_like_page(url)))
         if not (area or needed or role & roles.START):
             return Verdict(False, OUTSIDE)
         rule = self.matching_rule(self.request_url(url))
@@ -161,7 +161,7 @@ class Scope:
         decider = str(rule) if rule and rule.fetch else f"{area.place}: {area.prefix}" if area else "requisites"
         if role & roles.START:
             return Verdict(True, detail=decider, insisted=True)
-        if not (self.recurse or needed):
+        if not (self.recurse or needed or role & roles.LISTED):
             return Verdict(False, NOT_RECURSIVE)
         if self.depth is not None and depth > self.depth:
             return Verdict(False, TOO_DEEP, f"Depth: {self.depth}")
@@ -178,12 +178,17 @@ class Scope:
             return Verdict(False, TRAP, trap)
         return Verdict(True, detail=decider)
 
-    def shows(self, url: str, media_type: str) -> bool:
+    def shows(self, url: str, media_type: str, role: int) -> bool:
         """Whether links should lead to a copy of `url` that we already have."""
-        if not (self.requisites or self.area_of(url)):
+        if not ((self.requisites and role & (roles.REQUISITE | roles.GUESS)) or self.area_of(url)):
             return False
         rule = self.matching_rule(self.request_url(url))
-        return (not rule or rule.fetch) and not self.rule_against_type(media_type)
+        allowed = not rule or rule.fetch or (rule.catch_all and role & roles.START)
+        return bool(allowed) and not self.rule_against_type(media_type)
+
+
+def looks_like_page(url: str) -> bool:
+    return url.partition("?")[0].lower().endswith((".html", ".htm", "/"))
 
 
 def type_test(pattern: str) -> Callable[[str], bool]:

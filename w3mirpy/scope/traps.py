@@ -80,7 +80,8 @@ class Variants:
     def _family(self, url: str) -> _Family:
         path, _, _ = url.partition("?")
         name = _TOKEN.sub("*", path)
-        family = self._families[name] = self._families.pop(name, None) or _Family()
+        family = self._families.setdefault(name, _Family())
+        self._families.move_to_end(name)
         if len(self._families) > self._MOST_FAMILIES:
             self._families.popitem(last=False)
         return family

@@ -1,0 +1,119 @@
+"""Where each link of a document should lead, and how that is written."""
+
+import posixpath
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from w3mirpy import limits
+from w3mirpy.config.settings import Settings
+from w3mirpy.links.escapes import escaped
+from w3mirpy.links.model import Edit, Link, Scan
+from w3mirpy.scope import urls
+from w3mirpy.scope.rules import Scope
+from w3mirpy.store.record import Doc
+from w3mirpy.store.store import Store
+
+_MOST_CACHED = 40_000
+
+
+class Destination(NamedTuple):
+    id: int
+    name: str
+    fragment: str
+    """One that a redirect on the way has set."""
+    is_folder: bool
+
+
+@lru_cache(16384)
+def relative(folder: str, name: str) -> str:
+    """The reference that leads from a file in `folder` to the file `name`."""
+    here, there = folder.split("/") if folder else [], name.split("/")
+    shared = 0
+    while shared < min(len(here), len(there) - 1) and here[shared] == there[shared]:
+        shared += 1
+    return "../" * (len(here) - shared) + quote("/".join(there[shared:]))
+
+
+def _leads_to(folder: str, written: str, name: str) -> bool:
+    """Whether a reference already opens `name` from disk."""
+    if (
+        written.startswith("/")
+        or written.endswith(("/", "."))
+        or any(mark in written for mark in ("?", ":", "\\", "//"))
+    ):
+        return False
+    path = unquote(written, errors="surrogateescape")
+    return path.count("/") == written.count("/") and posixpath.normpath(posixpath.join(folder, path)) == name
+
+
+class Destinations:
+    """Finds the copy that a URL leads to, through redirects."""
+
+    def __init__(self, store: Store, scope: Scope) -> None:
+        self._record, self._scope = store.record, scope
+        self._cache: dict[str, Destination | None] = {}
+
+    def of(self, url: str) -> Destination | None:
+        if url not in self._cache:
+            if len(self._cache) > _MOST_CACHED:
+                self._cache.clear()
+            plain = self._scope.stripped(url)
+            doc = self._record.find(urls.identity(plain))
+            if not (doc and (doc.hash or doc.target)) and plain != url:
+                doc = self._record.find(urls.identity(url))
+            self._cache[url] = self.behind(doc) if doc else None
+        return self._cache[url]
+
+    def behind(self, doc: Doc) -> Destination | None:
+        found, fragment = None, ""
+        for _ in range(limits.REDIRECTS + 1):
+            if doc.hash and doc.name and (doc.guest or self._scope.shows(doc.url, doc.type, doc.roles)):
+                found = Destination(doc.id, doc.name, fragment, doc.url.endswith("/"))
+            if not doc.target:
+                break
+            fragment, doc = doc.fragment or fragment, self._record.get(doc.target)
+        return found
+
+
+class Linker:
+    def __init__(self, store: Store, settings: Settings, scope: Scope) -> None:
+        self._store, self._settings = store, settings
+        self.destinations = Destinations(store, scope)
+
+    def destination(self, link: Link) -> Destination | None:
+        return None if self._settings.absolute_links or not link.role else self.destinations.of(link.url)
+
+    def reference(self, doc: Doc, link: Link, scan: Scan) -> str | None:
+        """What to write instead of `link.written`, or None if that can stay."""
+        to = self.destination(link)
+        if not link.written and not self._settings.absolute_links and (not scan.base or (to and to.name == doc.name)):
+            return None
+        if not to:
+            is_absolute = link.written.lower().startswith(urls.SCHEMES) or (not link.role and ":" in link.written)
+            return None if is_absolute else link.url
+        folder = doc.name.rpartition("/")[0]
+        reference = relative(folder, to.name)
+        if self._settings.noindex and to.is_folder and to.name.rpartition("/")[2] == self._settings.index_name:
+            reference = reference[: reference.rfind("/") + 1] or "./"
+        elif not to.fragment and (reference == link.written or _leads_to(folder, link.written, to.name)):
+            return None
+        return reference + to.fragment
+
+    def edits(self, doc: Doc, scan: Scan) -> list[Edit]:
+        edits: list[Edit] = []
+        for link in scan.links:
+            if link.use == "text":
+                continue
+            reference = self.reference(doc, link, scan)
+            if link.edits and link.use != "sprite" and self.destination(link):
+                edits += link.edits
+            if reference is None:
+                continue
+            starts, has_fragment = link.spans[::2], "#" in reference
+            text = escaped(
+                reference if has_fragment else reference + quote(link.fragment, "#%/?:@!$&'()*+,;="), link.syntax
+            )
+            ends = link.spans[1::2] if has_fragment else [start + link.size for start in starts]
+            edits += [(start, end, text) for start, end in zip(starts, ends, strict=True)]
+        return edits

@@ -1,0 +1,98 @@
+"""An original and the record, to the file as it should be on disk."""
+
+from typing import TYPE_CHECKING
+
+from w3mirpy import limits
+from w3mirpy.config.settings import Settings
+from w3mirpy.events import Observer
+from w3mirpy.fixup import additions
+from w3mirpy.fixup.links import Linker
+from w3mirpy.links import charset, media
+from w3mirpy.links.model import Edit, Scan
+from w3mirpy.reading import Reader, scan_of
+from w3mirpy.scope.rules import Scope
+from w3mirpy.store.record import Doc
+from w3mirpy.store.store import Store
+
+if TYPE_CHECKING:
+    from w3mirpy.fixup.view import Put
+    from w3mirpy.offline.view import Offline
+
+
+class OriginalLostError(Exception):
+    pass
+
+
+def splice(data: bytes, edits: list[Edit]) -> bytes:
+    """Of edits that overlap, the one that starts first wins, and then the longer. Insertions go before the rest."""
+    pieces: list[bytes | memoryview] = []
+    position, view = 0, memoryview(data)
+    for start, end, text in sorted(edits, key=lambda edit: (edit[0], edit[1] > edit[0], -edit[1])):
+        if start >= position:
+            pieces += view[position:start], text.encode("ascii", "xmlcharrefreplace")
+            position = end
+    return b"".join([*pieces, view[position:]])
+
+
+class Renderer:
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        scope: Scope,
+        reader: Reader,
+        observer: Observer,
+        offline: "Offline | None",
+    ) -> None:
+        self._store, self._settings, self._scope, self._reader = store, settings, scope, reader
+        self._observer, self._offline = observer, offline
+        self.linker = Linker(store, settings, scope)
+        self._original: tuple[int, bytes] = 0, b""
+
+    def original(self, doc: Doc) -> bytes:
+        if self._original[0] != doc.id:
+            if (data := self._store.original(doc)) is None:
+                raise OriginalLostError
+            self._original = doc.id, data
+        return self._original[1]
+
+    def render(self, doc: Doc) -> bytes | None:
+        """None means the original as it is. Raises OriginalLostError."""
+        if doc.size > limits.PARSED_SIZE:
+            return None
+        if doc.type in (media.SCRIPT, media.TEXT):
+            return self._text(doc)
+        if doc.type not in media.SCANNED or doc.type == media.PDF:
+            return None
+        self._reader.refresh(self._store, doc, self._scope)
+        if not (scan := scan_of(self._store, doc)):
+            raise OriginalLostError
+        return self._markup(doc, scan)
+
+    def generate(self, put: "Put") -> None:
+        """Names every file of the view that shows no document."""
+        if self._offline:
+            self._offline.generate(put)
+
+    def _text(self, doc: Doc) -> bytes | None:
+        is_script = doc.type == media.SCRIPT
+        if not (doc.charset or (is_script and self._offline)):
+            return None
+        data = self.original(doc)
+        if is_script and self._offline:
+            data = self._offline.script(doc, data)
+        return charset.self_describing(data, doc.charset, detected=not is_script)
+
+    def _markup(self, doc: Doc, scan: Scan) -> bytes | None:
+        settings, edits = self._settings, [*scan.edits, *self.linker.edits(doc, scan)]
+        has_additions = doc.type in media.PAGES and (settings.header or settings.remove_nomirror or self._offline)
+        if not (edits or has_additions or scan.codec in charset.NOT_ASCII_BASED):
+            return None
+        data = charset.scannable(self.original(doc), scan.codec)
+        if has_additions and settings.header and not doc.adopted:
+            edits += additions.header(data, settings.header, doc.url)
+        if has_additions and settings.remove_nomirror:
+            edits += additions.nomirror_cuts(data)
+        if has_additions and self._offline:
+            edits += self._offline.edits(doc, data, scan)
+        return charset.restored(splice(data, edits), scan.codec)

@@ -1,0 +1,173 @@
+"""The fix pass: brings the files on disk in line with the record and the config, touching only what must change."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from w3mirpy.config.settings import Settings
+from w3mirpy.dates import moment
+from w3mirpy.events import Observer
+from w3mirpy.fixup import renaming
+from w3mirpy.reading import Reader
+from w3mirpy.store.record import Doc
+from w3mirpy.store.store import Store
+from w3mirpy.store.tree import GENERATED, ORPHAN
+from w3mirpy.store.whereabouts import Whereabouts
+from w3mirpy.version import __version__
+
+if TYPE_CHECKING:
+    from w3mirpy.fixup.render import Renderer
+    from w3mirpy.offline.view import Offline
+
+Put = Callable[[str, str, Callable[[], bytes]], None]
+"""Takes a generated file's path, a stamp that changes when its bytes do, and what makes those."""
+
+_SHAPING = ("Ignore", "Fetch", "Ignore-RE", "Fetch-RE", "Ignore-Type", "Fetch-Type", "Strip-Query", "Header")
+
+
+class View:
+    def __init__(self, store: Store, settings: Settings, reader: Reader, observer: Observer) -> None:
+        self._store, self._settings, self._reader, self._observer = store, settings, reader, observer
+        self._where = Whereabouts(store, settings.scope)
+        self._scope = self._where.with_former
+        self.written = 0
+        self.lost = 0
+        """How many files could not be made, as their originals are gone."""
+
+    @cached_property
+    def _offline(self) -> "Offline | None":
+        if not self._settings.offline or self._settings.batch or self._settings.absolute_links:
+            return None
+        from w3mirpy.offline.view import Offline
+
+        return Offline(self._settings, self._store)
+
+    @cached_property
+    def _renderer(self) -> "Renderer":
+        from w3mirpy.fixup.render import Renderer
+
+        return Renderer(self._store, self._settings, self._scope, self._reader, self._observer, self._offline)
+
+    def must_rename(self) -> bool:
+        return renaming.is_due(self._store, self._settings, self._scope)
+
+    def _signature(self) -> list[object]:
+        each = self._settings
+        flags = each.noindex, each.fix_pdf, each.placeholders, each.remove_nomirror, each.absolute_links, each.batch
+        rules = [[entry.key, entry.value] for entry in each.entries if entry.key in _SHAPING]
+        return [__version__, *renaming.signature(each, self._scope), *flags, rules, each.offline]
+
+    def fix(self) -> None:
+        store, db = self._store, self._store.db
+        self._where.save()
+        if self.must_rename():
+            renaming.rename(store, self._settings, self._scope)
+        is_whole = self._check_files()
+        is_stale = db.get("view") != self._signature() or db.get("unfixed")
+        is_stale = store.record.spread_moves() or is_stale or not is_whole or next(store.record.dirty(), None)
+        if not is_stale:
+            return
+        db.set("unfixed", True)
+        self._remove_orphans()
+        offline = self._offline.fingerprint if self._offline else ""
+        if (db.get("view"), db.get("offline", "")) != (self._signature(), offline):
+            store.record.mark_all_dirty()
+            db.set("view", self._signature())
+            db.set("offline", offline)
+        for doc in store.record.dirty():
+            if doc.twin or not doc.hash or self._show(doc, rewrite=not self._settings.batch):
+                store.record.update(doc.id, dirty=0)
+            store.commit_if_due()
+        self._generate()
+        db.set("unfixed", False)
+        store.collect_garbage()
+
+    def leave_as_served(self) -> None:
+        """For `Fixup: off`: puts changed and missing files in place, and leaves their links to a later `fix`."""
+        self._check_files()
+        self._remove_orphans()
+        for doc in self._store.record.dirty():
+            file = self._store.tree.get(doc.name)
+            if (
+                doc.hash
+                and not doc.twin
+                and not (file and file.origin == doc.hash and self._store.tree.is_intact(file))
+            ):
+                self._show(doc, rewrite=False)
+            self._store.commit_if_due()
+        if self._store.tree.changed:
+            self._store.collect_garbage()
+
+    def _check_files(self) -> bool:
+        """Marks the documents whose files are missing or changed. Says whether the generated files are whole."""
+        store, is_whole = self._store, True
+        for file in store.tree.files():
+            if file.run == store.tree.run or store.tree.is_intact(file):
+                continue
+            if file.source == GENERATED:
+                is_whole = False
+                continue
+            doc = store.record.get(file.source)
+            if store.objects.path(doc.hash) or store.tree.exists(file):
+                store.record.update(doc.id, dirty=1)
+                continue
+            # With neither file nor original it is no longer in the mirror, and links to it must not dangle.
+            self._observer.warning(f"{file.path} is missing; w3mir fetches it again")
+            store.tree.assign(file.path, ORPHAN)
+            for each in (doc, *(twin for twin in store.record.twins() if twin.twin == doc.id)):
+                store.record.update(each.id, hash="", dirty=0, moved=1, checked=0, checked_at=0)
+        return is_whole
+
+    def _remove_orphans(self) -> None:
+        """Those whose name another document has taken are left for it to replace."""
+        store = self._store
+        store.commit()
+        for file in store.tree.sourceless(ORPHAN):
+            if not store.tree.is_claimed(file.path):
+                store.tree.remove(file)
+
+    def _show(self, doc: Doc, *, rewrite: bool) -> bool:
+        from w3mirpy.fixup.render import OriginalLostError
+
+        store, tree, mtime = self._store, self._store.tree, moment(doc.modified)
+        try:
+            data = self._renderer.render(doc) if rewrite else None
+            if data is not None and data != (original := self._renderer.original(doc)):
+                store.objects.put(doc.hash, original)
+                changed = tree.put_bytes(doc.name, data, doc.id, doc.hash, mtime)
+            elif changed := not store.as_served(doc):
+                if not (temporary := store.objects.copy_out(doc.hash)):
+                    store.objects.drop(doc.hash)
+                    raise OriginalLostError
+                tree.put(doc.name, temporary, doc.hash, doc.id, doc.hash, mtime)
+            else:
+                tree.assign(doc.name, doc.id, doc.hash)
+        except OriginalLostError:
+            self.lost += 1
+            if self.lost <= 10:
+                self._observer.warning(f"{doc.name} stays as it is, since its original is lost; w3mir fetches it again")
+            return False
+        if changed:
+            self.written += 1
+            self._observer.visited(doc.name, "written", routine=True)
+        return True
+
+    def _generate(self) -> None:
+        store, tree = self._store, self._store.tree
+        for file in tree.sourceless(GENERATED):
+            tree.assign(file.path, ORPHAN)
+
+        def put(path: str, stamp: str, make: Callable[[], bytes]) -> None:
+            file = tree.get(path)
+            if tree.is_claimed(path):
+                return
+            if file and file.origin == stamp and tree.is_intact(file):
+                tree.assign(path, GENERATED)
+            else:
+                self.written += tree.put_bytes(path, make(), GENERATED, stamp)
+                store.commit_if_due()
+
+        if not self._settings.batch:
+            self._renderer.generate(put)
+        store.db.set("notes", self._offline.notes if self._offline else [])
+        self._remove_orphans()
