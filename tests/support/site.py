@@ -48,6 +48,7 @@ class Asked:
     headers: Message
     body: bytes
     connection: socket.socket
+    site: "Site"
     at: float = field(default_factory=time.monotonic)
     status: int = 0
     sent: int = 0
@@ -79,7 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         site = self.server.site
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        asked = Asked(self.command, self.requestline.split(" ")[1], self.headers, body, self.connection)
+        asked = Asked(self.command, self.requestline.split(" ")[1], self.headers, body, self.connection, site)
         site.log.append(asked)
         answer = site.routes.get(asked.path, site.routes.get(unquote(asked.path), site.otherwise))
         answer = answer(asked) if callable(answer) else answer

@@ -3,12 +3,11 @@
 from collections import Counter
 
 from w3mirpy.config.settings import Settings
-from w3mirpy.crawl.job import ROBOTS
-from w3mirpy.crawl.narrator import is_guess, spoils_run
+from w3mirpy.crawl.narrator import spoils_run
 from w3mirpy.crawl.walk import Walk
 from w3mirpy.events import Observer
 from w3mirpy.scope import roles, rules, urls
-from w3mirpy.store.record import EXCLUDED, FAILED, SKIPPED
+from w3mirpy.store.record import EXCLUDED, FAILED, ROBOTS, SKIPPED
 from w3mirpy.store.store import Store
 from w3mirpy.text import counted
 
@@ -32,7 +31,7 @@ def advise(store: Store, settings: Settings, walk: Walk, observer: Observer) -> 
     traps: Counter[str] = Counter()
     condition = "walk = ? AND outcome IN (?, ?) AND (roles & ? OR reason = ?)"
     for doc in store.record.where(condition, walk.number, EXCLUDED, SKIPPED, roles.REQUISITE, rules.TRAP):
-        if doc.reason == rules.TRAP and not is_guess(doc):
+        if doc.reason == rules.TRAP and not doc.is_guess:
             traps[doc.detail] += 1
         elif doc.reason == rules.OUTSIDE:
             outside[urls.folder(doc.url)] += 1
@@ -52,6 +51,6 @@ def advise(store: Store, settings: Settings, walk: Walk, observer: Observer) -> 
 def list_nonmirrored(store: Store, walk: Walk) -> None:
     with open(temporary := store.objects.temporary(), "w", encoding="utf-8", errors="replace") as file:
         for doc in store.record.where("walk = ? AND outcome IN (?, ?)", walk.number, EXCLUDED, SKIPPED):
-            if not is_guess(doc):
+            if not doc.is_guess:
                 print(doc.url, file=file)
     (store.root / temporary).replace(store.root / NOT_MIRRORED)

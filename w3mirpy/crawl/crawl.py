@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from w3mirpy.config.settings import Settings
 from w3mirpy.crawl.fetcher import Fetcher
 from w3mirpy.crawl.intake import Intake
-from w3mirpy.crawl.job import REDIRECT_LOOP, Job, Result
+from w3mirpy.crawl.job import Job, Result
 from w3mirpy.crawl.narrator import Narrator
 from w3mirpy.crawl.planner import Planner
 from w3mirpy.crawl.robots import RobotsFiles
@@ -18,7 +18,7 @@ from w3mirpy.crawl.starts import why_none_started
 from w3mirpy.crawl.walk import Walk
 from w3mirpy.scope import roles, urls
 from w3mirpy.store import frontier
-from w3mirpy.store.record import DEAD, FAILED, QUEUED, REDIRECTED
+from w3mirpy.store.record import DEAD, FAILED, QUEUED, REDIRECT_LOOP, REDIRECTED
 from w3mirpy.store.store import Store
 
 _WINDOW = 400

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator
 from typing import IO
 
 from w3mirpy import limits
-from w3mirpy.crawl.job import TOO_LARGE, StoppedError
+from w3mirpy.crawl.job import StoppedError
 from w3mirpy.crawl.meter import Meter
 from w3mirpy.net.body import codings, decoded_body
 from w3mirpy.net.reply import FetchError, RefusedError, Reply
 from w3mirpy.store.objects import digest, discard
+from w3mirpy.store.record import TOO_LARGE
 from w3mirpy.text import human_size
 
 HEAD_SIZE = 64 << 10

@@ -9,7 +9,7 @@ from w3mirpy.config.settings import Settings
 from w3mirpy.crawl import statuses
 from w3mirpy.crawl.download import Download, Partials
 from w3mirpy.crawl.impostors import is_live_stream
-from w3mirpy.crawl.job import LIVE_STREAM, REDIRECT_LOOP, Job, Result
+from w3mirpy.crawl.job import Job, Result
 from w3mirpy.crawl.meter import Meter
 from w3mirpy.dates import moment
 from w3mirpy.links import media
@@ -23,7 +23,7 @@ from w3mirpy.scope.robots import robot_words
 from w3mirpy.scope.traps import Variants
 from w3mirpy.store import objects
 from w3mirpy.store.naming import LISTING
-from w3mirpy.store.record import DEAD, FAILED, FETCHED, REDIRECTED, UNCHANGED, Version
+from w3mirpy.store.record import DEAD, FAILED, FETCHED, LIVE_STREAM, REDIRECT_LOOP, REDIRECTED, UNCHANGED, Version
 
 if TYPE_CHECKING:
     from w3mirpy.net.login import Login

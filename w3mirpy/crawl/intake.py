@@ -5,7 +5,7 @@ from pathlib import Path
 
 from w3mirpy.config.settings import Settings
 from w3mirpy.crawl import starts
-from w3mirpy.crawl.job import WRONG_GUESS, Result
+from w3mirpy.crawl.job import Result
 from w3mirpy.crawl.walk import Walk
 from w3mirpy.dates import moment
 from w3mirpy.events import Document, Observer
@@ -24,6 +24,7 @@ from w3mirpy.store.record import (
     SITEMAP_KEY,
     SKIPPED,
     UNCHANGED,
+    WRONG_GUESS,
     Doc,
     Version,
 )

@@ -6,12 +6,6 @@ from w3mirpy.links.sitemap import Listing
 from w3mirpy.reading import Reading
 from w3mirpy.store.record import Doc, Version
 
-WRONG_GUESS = "wrong guess"
-TOO_LARGE = "too large"
-LIVE_STREAM = "live stream"
-ROBOTS = "robots.txt"
-REDIRECT_LOOP = "redirect loop"
-
 
 @dataclass
 class Job:

@@ -3,7 +3,7 @@
 import queue
 
 from w3mirpy.config.settings import Settings
-from w3mirpy.crawl.job import REDIRECT_LOOP, Result
+from w3mirpy.crawl.job import Result
 from w3mirpy.crawl.walk import Walk
 from w3mirpy.events import Observer, Tally
 from w3mirpy.links import charset
@@ -11,18 +11,14 @@ from w3mirpy.links.escapes import decoded, html_unescaped
 from w3mirpy.links.model import Scan
 from w3mirpy.scope import roles
 from w3mirpy.scope.rules import Scope
-from w3mirpy.store.record import DEAD, FAILED, FETCHED, REDIRECTED, UNCHANGED, Doc
+from w3mirpy.store.record import DEAD, FAILED, FETCHED, REDIRECT_LOOP, REDIRECTED, UNCHANGED, Doc
 from w3mirpy.store.store import Store
 from w3mirpy.text import human_size
 
 
-def is_guess(doc: Doc) -> bool:
-    return doc.roles & ~(roles.HINT | roles.SITEMAP) == roles.GUESS
-
-
 def spoils_run(doc: Doc, scope: Scope) -> bool:
     """Whether the failure of `doc` makes the run partial. Guesses and other hosts' requisites do not."""
-    if is_guess(doc) and not doc.hash:
+    if doc.is_guess:
         return False
     host = doc.url.split("/", 3)[2]
     return bool(doc.roles & (roles.START | roles.SITEMAP)) or any(
@@ -51,7 +47,7 @@ class Narrator:
         tally, observer = self.tally, self._observer
         tally.done += 1
         subject = doc.url if self._settings.one_off else doc.name or doc.url
-        if doc.outcome in (DEAD, FAILED) and is_guess(doc) and not doc.hash:
+        if doc.outcome in (DEAD, FAILED) and doc.is_guess:
             observer.visited(doc.url, "wrong guess", routine=True)
         elif doc.outcome == FAILED:
             tally.failed += 1

@@ -10,11 +10,11 @@ from w3mirpy import limits
 from w3mirpy.config.settings import Settings
 from w3mirpy.crawl.fetcher import Fetcher, ProgressError
 from w3mirpy.crawl.hosts import Host
-from w3mirpy.crawl.job import ROBOTS, TOO_LARGE, BusyError, Job, Result, StoppedError
+from w3mirpy.crawl.job import BusyError, Job, Result, StoppedError
 from w3mirpy.crawl.robots import RobotsFiles
 from w3mirpy.net.reply import FetchError, RefusedError
 from w3mirpy.scope import roles, rules, urls
-from w3mirpy.store.record import EXCLUDED, FAILED, FETCHED, SKIPPED
+from w3mirpy.store.record import EXCLUDED, FAILED, FETCHED, ROBOTS, SKIPPED, TOO_LARGE
 
 _MOST_WORKERS = 64
 _SPARE_WORKERS = 4

@@ -3,11 +3,10 @@
 from itertools import pairwise
 
 from w3mirpy.config.settings import Settings
-from w3mirpy.crawl.job import REDIRECT_LOOP
 from w3mirpy.crawl.walk import Walk
 from w3mirpy.scope import rules, urls
 from w3mirpy.scope.moves import prefix_after_redirect
-from w3mirpy.store.record import FETCHED, REDIRECTED, UNCHANGED, Doc
+from w3mirpy.store.record import FETCHED, REDIRECT_LOOP, REDIRECTED, UNCHANGED, Doc
 from w3mirpy.store.store import Store
 
 

@@ -6,12 +6,11 @@ scope changes, the pass goes on with a new walk, which takes the links of URLs a
 
 from w3mirpy import limits
 from w3mirpy.config.settings import Settings
-from w3mirpy.crawl.job import REDIRECT_LOOP
 from w3mirpy.scope import roles, rules, urls
 from w3mirpy.scope.rules import Scope, Verdict
 from w3mirpy.store import frontier
 from w3mirpy.store.held import Held
-from w3mirpy.store.record import DEAD, EXCLUDED, FAILED, QUEUED, SITEMAP_KEY, SKIPPED, Doc
+from w3mirpy.store.record import DEAD, EXCLUDED, FAILED, QUEUED, REDIRECT_LOOP, SITEMAP_KEY, SKIPPED, Doc
 from w3mirpy.store.store import Store
 
 _NEEDED = roles.REQUISITE | roles.GUESS

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from w3mirpy.scope.roles import GUESS, HINT, SITEMAP
 from w3mirpy.store.database import Database
 
 QUEUED, FETCHED, UNCHANGED, REDIRECTED = "queued", "fetched", "unchanged", "redirected"
@@ -12,6 +13,12 @@ EXCLUDED = "excluded"
 """The config keeps it out."""
 SKIPPED = "skipped"
 """The config lets it in, but something else, such as robots.txt, kept it out."""
+
+WRONG_GUESS = "wrong guess"
+TOO_LARGE = "too large"
+LIVE_STREAM = "live stream"
+ROBOTS = "robots.txt"
+REDIRECT_LOOP = "redirect loop"
 
 SITEMAP_KEY = "sitemap:"
 """Starts the key of a URL read as a sitemap, which is not the same thing as a mirrored copy of it."""
@@ -90,6 +97,11 @@ class Doc(NamedTuple):
     outcome: str
     reason: str
     detail: str
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether nothing but a guess says that it exists."""
+        return self.roles & ~(HINT | SITEMAP) == GUESS and not self.hash
 
 
 Edge = tuple[str, str, int]
