@@ -71,6 +71,7 @@ def test_values(loaded, line, field, value):
         ("URL: HTTPS://Bücher.example/ My Books", "https://xn--bcher-kva.example/", "My Books"),
         ('URL: <http://h/a b/> "x  y"  # why', "http://h/a%20b/", "x  y"),
         ("URL: http://h/ a\\b\\", "http://h/", "a/b"),
+        ("URL: http://h/ //elsewhere", "http://h/", ""),
         ("URL: http://h/ .", "http://h/", ""),
         ("Also-quene: http://h:81/i/", "http://h:81/i/", "h_81/i"),
     ],

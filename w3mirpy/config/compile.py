@@ -98,10 +98,7 @@ class Compiler:
         if not self.secrets:
             value = without_userinfo(value)
         address = values.url_with_userinfo(values.with_userinfo_from_environment(value))
-        parts = urlsplit(address)
-        if parts.username:
-            host = "{}:{}".format(*urls.host_and_port(urls.clean(address)))
-            self.credentials.append(Credential(host, "*", unquote(parts.username), unquote(parts.password or "")))
+        self.credentials += credentials_in(address)
         return urls.clean(address)
 
     def _area(self, entry: Entry) -> None:
@@ -195,6 +192,14 @@ class Compiler:
             entries=tuple(self.recordable),
             warnings=tuple(self.warnings),
         )
+
+
+def credentials_in(address: str) -> list[Credential]:
+    parts = urlsplit(address)
+    if not parts.username:
+        return []
+    host, port = urls.host_and_port(urls.clean(address))
+    return [Credential(f"{host}:{port}", "*", unquote(parts.username), unquote(parts.password or ""))]
 
 
 def without_password(entry: Entry) -> Entry:

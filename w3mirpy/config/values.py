@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from urllib.parse import quote
 
+from w3mirpy.errors import ConfigError
 from w3mirpy.scope import urls
 
 _QUOTED = re.compile(r"""(?:"([^"]*)"|'([^']*)'|[“„]([^”“]*)[”“]|‘([^’]*)’|<([^>]*)>)(?=\s|$)""")
@@ -129,6 +130,14 @@ def url(value: str) -> str:
     return urls.clean(url_with_userinfo(value))
 
 
+def typed_url(word: str) -> str:
+    """A command's argument. Raises ConfigError."""
+    try:
+        return url(word.strip())
+    except ValueError as error:
+        raise ConfigError(str(error)) from None
+
+
 def proxy(value: str) -> str:
     value = unquoted(value)
     address = url_with_userinfo(with_userinfo_from_environment(value if "://" in value else "http://" + value))
@@ -151,7 +160,7 @@ def file_name(value: str) -> str:
 
 
 def path(value: str) -> Path:
-    return Path(os.path.expanduser(unquoted(value)))
+    return Path(re.sub("^/+", "/", os.path.expanduser(unquoted(value))))
 
 
 def paths(value: str) -> tuple[Path, ...]:
