@@ -1,11 +1,11 @@
 """Decides which of a mirror's scripts can run from disk, and which must be set aside to keep their pages readable."""
 
-import contextlib
 import hashlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from w3mirpy import limits
+from w3mirpy.fixup.links import Destinations
 from w3mirpy.links import media
 from w3mirpy.offline.chunks import chunk_names
 from w3mirpy.offline.scripts import Script
@@ -22,44 +22,40 @@ class Verdict(NamedTuple):
     """Whether a script loads pages and takes them apart."""
 
 
-def copy_at(store: Store, base: str, reference: str) -> Doc | None:
-    """The document whose file a reference leads to."""
-    with contextlib.suppress(ValueError):
-        doc = store.record.find(urls.identity(urls.join(base, reference)))
-        for _ in range(limits.REDIRECTS):
-            if not doc or not doc.target:
-                break
-            doc = store.record.get(doc.target)
-        doc = store.record.get(doc.twin) if doc and doc.twin else doc
-        return doc if doc and doc.hash else None
-    return None
+def copy_at(destinations: Destinations, base: str, reference: str) -> str:
+    """The name of the file that a reference leads to, if any."""
+    try:
+        found = destinations.of(urls.join(base, reference))
+    except ValueError:
+        return ""
+    return found.name if found else ""
 
 
 def _scripts(store: Store) -> Iterator[Doc]:
     return (doc for doc in store.record.copies() if doc.type == media.SCRIPT and doc.size <= limits.PARSED_SIZE)
 
 
-def verdict_on(store: Store, version: str) -> Verdict:
+def verdict_on(store: Store, destinations: Destinations, version: str) -> Verdict:
     """It is kept in the record, so that a run in which no script changed reads none."""
     state = hashlib.sha256(version.encode())
     for doc in _scripts(store):
         state.update(f"{doc.url} {doc.hash} {doc.roles} {doc.name}\n".encode(errors="replace"))
-    stamp, *kept = store.db.get("offline", [""])
+    stamp, *kept = store.db.get("scripts", [""])
     if stamp == state.hexdigest():
         return Verdict(*kept)
-    verdict = _Judge(store).verdict()
+    verdict = _Judge(store, destinations).verdict()
     if store.db.writable:
-        store.db.set("offline", [state.hexdigest(), *verdict])
+        store.db.set("scripts", [state.hexdigest(), *verdict])
     return verdict
 
 
 class _Judge:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, destinations: Destinations) -> None:
+        self._store, self._destinations = store, destinations
         self._routers: list[Doc] = []
         self._faults: dict[Doc, str] = {}
         self._incomplete: dict[Doc, str] = {}
-        self._importers: dict[int, list[Doc]] = {}
+        self._importers: dict[str, list[Doc]] = {}
 
     def verdict(self) -> Verdict:
         reads_pages = False
@@ -87,8 +83,8 @@ class _Judge:
         for specifier in script.imports():
             if not specifier.startswith((".", "/")):
                 continue
-            if imported := copy_at(self._store, doc.url, specifier):
-                self._importers.setdefault(imported.id, []).append(doc)
+            if imported := copy_at(self._destinations, doc.url, specifier):
+                self._importers.setdefault(imported, []).append(doc)
             else:
                 self._faults[doc] = f"{doc.name} needs {specifier}, which is not in the mirror"
         if wanted := set(map(_leaf, chunk_names(script.data))):
@@ -101,7 +97,7 @@ class _Judge:
         pending = list(self._faults)
         while pending:
             doc = pending.pop()
-            for importer in self._importers.get(doc.id, ()):
+            for importer in self._importers.get(doc.name, ()):
                 if importer not in self._faults:
                     self._faults[importer] = self._faults[doc]
                     pending.append(importer)

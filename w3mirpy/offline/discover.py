@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from w3mirpy.links import media
 from w3mirpy.links.collector import MOST_GUESSES
 from w3mirpy.links.script import file_names
-from w3mirpy.links.tags import value_of
+from w3mirpy.links.tags import attributes_in, keyword_of, value_of
 from w3mirpy.offline import recipes
 from w3mirpy.offline.chunks import chunk_names, public_path
 from w3mirpy.offline.pages import script_elements
@@ -30,6 +30,7 @@ _LOADER = re.compile(
     rb"""(?:fetch|getJSON|Worker|importScripts|import)\(\s*+["'`](%s%s)["'`]\s*+\)""" % (_PATH, _QUERY)
     + rb"""|open\(\s*+["'](?:GET|get)["'],\s*+["'`](%s%s)["'`]\s*+[,)]""" % (_PATH, _QUERY)
 )
+_LINK = re.compile(rb"<link(\s[^<>]*+)")
 _ROUTE = re.compile(rb"""path["']?:\s?["'`](/[-\w./%%]{1,300}+)["'`]""")
 
 
@@ -87,9 +88,13 @@ def _in_script(script: Script, places: _Places) -> Iterator[str]:
 
 
 def _in_page(data: bytes, places: _Places) -> Iterator[str]:
-    for element in script_elements(data):
+    """Names the page's modules too, since only what scripts may ask for gets a copy that they can read."""
+    elements = list(script_elements(data))
+    for link in _LINK.finditer(data) if any(element.is_module for element in elements) else ():
+        if keyword_of(attributes := attributes_in(data, *link.span(1)), b"rel") == b"modulepreload":
+            yield value_of(attributes, b"href").decode(errors="replace")
+    for element in elements:
         if source := value_of(element.attributes, b"src"):
-            # Only what a script may ask for gets a copy that scripts can read, and a module needs one.
             yield from [source.decode(errors="replace").strip()] * element.is_module
         elif element.runs:
             yield from _in_script(Script(element.text, module=element.is_module), places)

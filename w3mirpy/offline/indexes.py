@@ -7,7 +7,9 @@ import zlib
 from collections.abc import Iterator
 
 from w3mirpy import limits
-from w3mirpy.offline.stringdex import ID_SIZE, node_ids
+from w3mirpy.offline.stringdex import node_ids
+
+_COLUMN = re.compile(rb'"(\w{1,40})":\{([^{}]*+)\}')
 
 
 def lunr_languages(data: bytes, url: str) -> Iterator[str]:
@@ -38,17 +40,19 @@ def doxygen_parts(data: bytes, url: str) -> Iterator[str]:
 
 
 def rustdoc_index(data: bytes, url: str) -> Iterator[str]:
+    """The root lists the parts of each column (H) and holds the top of the tree (I). Other files hold its nodes."""
     with contextlib.suppress(ValueError):
-        for column, fields in re.findall(rb'"(\w{1,40})":\{([^{}]*+)\}', data) if data.startswith(b"rr_(") else ():
-            for key, value in re.findall(rb'"([HI])":"([^"]*+)"', fields):
-                packed = base64.b64decode(value)
-                if key == b"I":
-                    yield from node_ids(packed)
-                else:
-                    parts = (packed[at : at + ID_SIZE] for at in range(0, len(packed), ID_SIZE))
-                    yield from (f"{column.decode()}/{part.hex()}" for part in parts)
         if node := re.match(rb"""rn_\(["']([^"']*+)""", data):
-            yield from node_ids(base64.b64decode(node[1]))
+            yield from node_ids(base64.b64decode(node[1]), len(url.rpartition("/")[2].partition(".")[0]) // 2)
+        fields = [
+            (column.decode(), key, base64.b64decode(value))
+            for column, members in (_COLUMN.findall(data) if data.startswith(b"rr_(") else ())
+            for key, value in re.findall(rb'"([HI])":"([^"]*+)"', members)
+        ]
+        size = 5 if any(len(packed) % 6 for _, key, packed in fields if key == b"H") else 6
+        for column, key, packed in fields:
+            parts = (f"{column}/{packed[at : at + size].hex()}" for at in range(0, len(packed), size))
+            yield from parts if key == b"H" else node_ids(packed, size)
 
 
 def pagefind_parts(data: bytes, url: str) -> Iterator[str]:

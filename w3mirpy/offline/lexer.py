@@ -35,7 +35,7 @@ def _closes_condition(code: bytearray, end: int) -> bool:
 
 def _divides(code: bytearray, slash: int) -> bool:
     end = last_before(code, slash)
-    last = code[end - 1 : end]
+    last = bytes(code[end - 1 : end])
     if last == b")":
         return not _closes_condition(code, end)
     if last.isalnum() or last >= b"\x80":

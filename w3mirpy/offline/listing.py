@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from w3mirpy import limits
 from w3mirpy.links import media
@@ -17,13 +17,14 @@ _ALWAYS_READ = (media.JSON, "application/wasm")
 _ONLY_SHOWN = ("image/", "font/", "audio/", "video/", media.PDF, media.CSS)
 
 
-def needs_copy(doc: Doc, *, pages: bool) -> bool:
+def needs_copy(doc: Doc, *, guessed: Container[int], pages: bool) -> bool:
     """Whether a script may want to read it: data, whatever a script names, and `pages` if asked for."""
     if doc.size > limits.PARSED_SIZE:
         return False
     if doc.type in _ALWAYS_READ or doc.type.endswith("+json") or (pages and doc.type in media.PAGES):
         return True
-    return bool(doc.roles & roles.GUESS) and (doc.type == media.SVG or not doc.type.startswith(_ONLY_SHOWN))
+    is_named = bool(doc.roles & roles.GUESS) or doc.id in guessed
+    return is_named and (doc.type == media.SVG or not doc.type.startswith(_ONLY_SHOWN))
 
 
 def copy_id(name: str) -> str:

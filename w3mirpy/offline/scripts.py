@@ -34,7 +34,8 @@ _PARSERS = (b"parseFromString", b"createHTMLDocument", b"createContextualFragmen
 _SMALL = 20_000
 
 _PARTS = rb"location|href|origin|protocol|host|hostname|pathname|baseURI|documentURI|URL"
-_PART_READ = re.compile(rb"\.(?:%s)(?![\w$])" % _PARTS)
+# Strings are blank by now, so any attribute of three letters passes for `src`.
+_PART_READ = re.compile(rb"""\.(?:(?:%s|src)(?![\w$])|getAttribute(?=\(["'`]   ["'`]\)))""" % _PARTS)
 _BARE_LOCATION = re.compile(rb"location(?<![\w$.#]location)(?![\w$])")
 _UNPACKED = re.compile(rb"\}\s*+=\s*+([A-Za-z_$][\w$.]*+)(?=\s*+[,;)}])")
 _UNPACKS_PART = re.compile(rb"(?<![\w$.])(?:%s)\s*+[:,}]" % _PARTS)
@@ -154,11 +155,3 @@ def _address_holders(code: bytes) -> Iterator[tuple[int, int]]:
         constructed = _AFTER_NEW.search(code, max(before - 4, 0), before)
         if not (constructed or _is_member(code, start) or _NOT_A_VALUE.match(code, start)):
             yield start, end
-
-
-def applied(data: bytes, edits: list[Edit]) -> bytes:
-    pieces, position = [], 0
-    for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += data[position:start], text.encode()
-        position = end
-    return b"".join((*pieces, data[position:]))

@@ -1,17 +1,22 @@
 """Finds the files of rustdoc's search tree. Each holds a run of nodes, which name their children by hash.
 
-Only as much of the format is read as it takes to step from one node to the next.
+Only as much of the format is read as it takes to step from one node to the next. No hash is worked out, so a child
+in the same file may be taken for another file, at the cost of a request.
 """
 
 import contextlib
 from collections.abc import Iterator
 
-ID_SIZE = 6
 _SUFFIXES_ONLY, _STACKED, _LONG_TAG, _SHARED_TEXT = 1, 2, 4, 8
-_NO_LEAVES, _INLINE_CHILDREN = 0x80, 0x40
+_NO_LEAVES, _SPECIAL = 0x80, 0x40
+_ALPHABET_SIZES = {0xFF: 32, 0xF0: 16, 0xFE: 4, 0xFD: 3, 0xFC: 2}
 
 
-class _Cursor:
+class _Nodes:
+    """The format of rustdoc 1.95."""
+
+    ID_SIZE = 6
+
     def __init__(self, data: bytes) -> None:
         self.data, self.position = data, 0
 
@@ -24,73 +29,109 @@ class _Cursor:
     def number(self, size: int = 1) -> int:
         return int.from_bytes(self.take(size), "little")
 
+    def step(self) -> Iterator[bytes]:
+        """Passes one node, and gives its children."""
+        tag = self.number()
+        tag |= self.number() << 8 if tag & _LONG_TAG else 0
+        suffixes_only = bool(tag & _SUFFIXES_ONLY)
+        flags = _NO_LEAVES if suffixes_only and tag & _SHARED_TEXT else self.number()
+        if not tag & (_SUFFIXES_ONLY | _SHARED_TEXT):
+            self.take(flags & 0x3F)
+        if self.skip_if_inline(tag, flags):
+            return
+        count, labels_size = (0, 0) if flags & _SPECIAL else self.branches(2 - suffixes_only)
+        all_here = tag & (0xF0 | _LONG_TAG) == 0xF0
+        for child in range(count):
+            if not (all_here or tag & 0x10 << child % 32):
+                yield self.take(self.ID_SIZE)
+            elif not tag & _STACKED:
+                self.take(1)
+        self.take(labels_size)
+        for _ in range(0 if flags & _NO_LEAVES else 2 - suffixes_only):
+            self.skip_bitmap(self.number())
 
-def node_ids(data: bytes) -> Iterator[str]:
+    def branches(self, lists: int) -> tuple[int, int]:
+        """How many children there are, and the size of their labels."""
+        counts = self.take(lists)
+        if counts == b"\xff\xff":
+            return 256, 256
+        if min(counts) < 0x80:
+            return sum(counts), sum(counts)
+        width, mask = (4, 0x3F) if min(counts) >= 0xC0 else (3, 0x7F)
+        return sum(count & mask for count in counts), sum(width for count in counts if count & mask)
+
+    def skip_if_inline(self, tag: int, flags: int) -> bool:
+        """A node may hold its children in itself."""
+        if flags & _SPECIAL:
+            count = (tag >> 8) + 1 if tag & _LONG_TAG else 0
+            self.skip_inline(tag, count, least=1)
+            self.take(count + (0 if flags & _NO_LEAVES else _leaves_size(tag >> 4 & 15, 1)))
+        return bool(flags & _SPECIAL)
+
+    def skip_inline(self, tag: int, count: int, least: int) -> None:
+        self.take(2)
+        for _ in range(count):
+            leaves, text_size = divmod(self.number(), 16)
+            self.take(_leaves_size(leaves, least) + (0 if tag & _SUFFIXES_ONLY else text_size))
+
+    def skip_bitmap(self, first: int) -> None:
+        """A Roaring bitmap, or one of the shorter forms."""
+        if first > 0xD0:
+            self.take(4 + max((first & 15) - 1, 0) * (2 if first > 0xF0 else 0 if first > 0xE0 else 1))
+        elif first < 0x3A:
+            self.take(4 * first)
+        else:
+            has_runs = first == 0x3B
+            self.take(1 if has_runs else 3)
+            count = self.number(2) + 1 if has_runs else self.number(4)
+            runs = self.number((count + 7) // 8) if has_runs else 0
+            sizes = [(self.number(4) >> 16) + 1 for _ in range(count)]
+            self.take(4 * count if count >= 4 or not has_runs else 0)
+            for container, size in enumerate(sizes):
+                self.take(4 * self.number(2) if runs >> container & 1 else min(2 * size, 8192))
+
+
+class _ShortNodes(_Nodes):
+    """The format of rustdoc 1.97, with shorter hashes, and labels as bits of an alphabet."""
+
+    ID_SIZE = 5
+
+    def labels(self, first: int) -> tuple[int, int]:
+        if first <= 0x80:
+            return first, first
+        if first in _ALPHABET_SIZES:
+            return self.number(_ALPHABET_SIZES[first]).bit_count(), 0
+        return (first & 0x1F).bit_count() + self.number(2 * (first >= 0xC0)).bit_count(), 0
+
+    def branches(self, lists: int) -> tuple[int, int]:
+        counts, sizes = zip(*(self.labels(self.number()) for _ in range(lists)), strict=True)
+        return sum(counts), sum(sizes)
+
+    def skip_if_inline(self, tag: int, flags: int) -> bool:
+        if is_inline := bool(flags & _SPECIAL and flags & _NO_LEAVES):
+            count, labels_size = self.labels(tag >> 8)
+            self.skip_inline(tag, count, least=0)
+            self.take(labels_size + _leaves_size(tag >> 4 & 15, 0))
+        return is_inline
+
+    def skip_bitmap(self, first: int) -> None:
+        if 0xE0 < first <= 0xF0:
+            runs = (first & 15) + 1
+            self.take(4 * runs + (runs + 1) // 2)
+        elif 0x80 < first <= 0xD0:
+            self.take(4)
+        else:
+            super().skip_bitmap(first)
+
+
+def _leaves_size(field: int, least: int) -> int:
+    return 2 if field & 8 else 2 * (field + least)
+
+
+def node_ids(data: bytes, id_size: int) -> Iterator[str]:
     """Stops where the data ends or stops making sense."""
-    cursor = _Cursor(data)
+    nodes = (_ShortNodes if id_size == _ShortNodes.ID_SIZE else _Nodes)(data)
     with contextlib.suppress(EOFError):
         while True:
-            tag = cursor.number()
-            tag |= cursor.number() << 8 if tag & _LONG_TAG else 0
-            suffixes_only = bool(tag & _SUFFIXES_ONLY)
-            flags = _NO_LEAVES if suffixes_only and tag & _SHARED_TEXT else cursor.number()
-            if not tag & (_SUFFIXES_ONLY | _SHARED_TEXT):
-                cursor.take(flags & 0x3F)
-            if flags & _INLINE_CHILDREN:
-                _skip_inline_children(cursor, tag, flags)
-                continue
             # With its top bit set, an id holds the node itself.
-            yield from (child.hex() for child in _children(cursor, tag) if child[0] < 0x80)
-            for _ in range(0 if flags & _NO_LEAVES else 2 - suffixes_only):
-                _skip_bitmap(cursor)
-
-
-def _skip_inline_children(cursor: _Cursor, tag: int, flags: int) -> None:
-    def leaves_size(field: int) -> int:
-        return 2 if field & 8 else 2 * (field + 1)
-
-    count = (tag >> 8) + 1 if tag & _LONG_TAG else 0
-    cursor.take(2)
-    for _ in range(count):
-        leaves, text_size = divmod(cursor.number(), 16)
-        cursor.take(leaves_size(leaves) + (0 if tag & _SUFFIXES_ONLY else text_size))
-    cursor.take(count + (0 if flags & _NO_LEAVES else leaves_size(tag >> 4 & 15)))
-
-
-def _children(cursor: _Cursor, tag: int) -> Iterator[bytes]:
-    """Those that are not in the same file."""
-    counts = list(cursor.take(1 if tag & _SUFFIXES_ONLY else 2))
-    if counts == [0xFF, 0xFF]:
-        counts, labels_size = [256], 256
-    elif (least := min(counts)) >= 0x80:
-        width, mask = (4, 0x3F) if least >= 0xC0 else (3, 0x7F)
-        counts = [count & mask for count in counts]
-        labels_size = width * sum(map(bool, counts))
-    else:
-        labels_size = sum(counts)
-    all_here = tag & (0xF0 | _LONG_TAG) == 0xF0
-    for child in range(sum(counts)):
-        if not (all_here or tag & 0x10 << child % 32):
-            yield cursor.take(ID_SIZE)
-        elif not tag & _STACKED:
-            cursor.take(1)
-    cursor.take(labels_size)
-
-
-def _skip_bitmap(cursor: _Cursor) -> None:
-    """A Roaring bitmap, or one of four shorter forms."""
-    first = cursor.number()
-    if first > 0xD0:
-        cursor.take(4 + max((first & 15) - 1, 0) * (2 if first > 0xF0 else 0 if first > 0xE0 else 1))
-        return
-    if first < 0x3A:
-        cursor.take(4 * first)
-        return
-    has_runs = first == 0x3B
-    cursor.take(1 if has_runs else 3)
-    count = cursor.number(2) + 1 if has_runs else cursor.number(4)
-    runs = cursor.number((count + 7) // 8) if has_runs else 0
-    sizes = [(cursor.number(4) >> 16) + 1 for _ in range(count)]
-    cursor.take(4 * count if count >= 4 or not has_runs else 0)
-    for container, size in enumerate(sizes):
-        cursor.take(4 * cursor.number(2) if runs >> container & 1 else min(2 * size, 8192))
+            yield from (child.hex() for child in nodes.step() if child[0] < 0x80)

@@ -3,28 +3,31 @@
 import hashlib
 import html
 import itertools
-from collections.abc import Callable
 from functools import cache, cached_property, partial
 from pathlib import Path
 
 from w3mirpy.config.settings import Settings
+from w3mirpy.fixup.additions import nomirror_cuts
+from w3mirpy.fixup.links import Destinations
+from w3mirpy.fixup.render import splice
+from w3mirpy.fixup.view import Put
 from w3mirpy.links import media
 from w3mirpy.links.model import Edit, Scan
 from w3mirpy.links.tags import value_of
 from w3mirpy.offline import listing
 from w3mirpy.offline.apps import Verdict, copy_at, verdict_on
 from w3mirpy.offline.pages import Element, page_edits, script_elements
-from w3mirpy.offline.scripts import Script, applied
+from w3mirpy.offline.scripts import Script
+from w3mirpy.store.guesses import guessed_ids
 from w3mirpy.store.record import Doc
 from w3mirpy.store.store import Store
+from w3mirpy.store.whereabouts import Whereabouts
 
 VERSION = "1"
 """Raised when pages, scripts or copies would come out differently."""
 HELPER, FILE_LIST, COPIES = "_w3mir/offline.js", "_w3mir/files.js", "_w3mir/copies"
 _HELPER_PARTS = ("addresses", "requests", "modules", "workers", "elements", "router", "guard", "main")
 _PAGES_SAMPLED = 100
-
-Put = Callable[[str, str, Callable[[], bytes]], None]
 
 
 @cache
@@ -36,10 +39,11 @@ def helper_script() -> bytes:
 class Offline:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings, self._store = settings, store
+        self._destinations = Destinations(store, Whereabouts(store, settings.scope).with_former)
 
     @cached_property
     def _verdict(self) -> Verdict:
-        return verdict_on(self._store, VERSION)
+        return verdict_on(self._store, self._destinations, VERSION)
 
     @cached_property
     def _set_aside(self) -> frozenset[str]:
@@ -56,8 +60,7 @@ class Offline:
     def edits(self, doc: Doc, data: bytes, scan: Scan) -> list[Edit]:
         def is_set_aside(element: Element) -> bool:
             source = self._set_aside and value_of(element.attributes, b"src").decode(errors="replace")
-            script = copy_at(self._store, scan.base or doc.url, source) if source else None
-            return bool(script and script.name in self._set_aside)
+            return bool(source and copy_at(self._destinations, scan.base or doc.url, source) in self._set_aside)
 
         if doc.type != media.HTML:
             return []
@@ -69,13 +72,14 @@ class Offline:
     def script(self, doc: Doc, data: bytes) -> bytes:
         """A module stays as it is, since from disk it is its copy that runs."""
         script = Script(data)
-        return data if script.is_module else applied(data, script.edits(doc.name))
+        return data if script.is_module else splice(data, script.edits(doc.name))
 
     def generate(self, put: Put) -> None:
-        has_copy = partial(listing.needs_copy, pages=self._verdict.reads_pages or self._pages_read_pages())
+        pages = self._verdict.reads_pages or self._pages_read_pages()
+        has_copy = partial(listing.needs_copy, guessed=guessed_ids(self._store.db), pages=pages)
         for doc in filter(has_copy, self._store.record.copies()):
             if doc.name and not doc.twin:
-                stamp = f"{VERSION} {doc.hash} {doc.type} {doc.charset}"
+                stamp = f"{VERSION} {doc.hash} {doc.type} {doc.charset} {self._settings.remove_nomirror}"
                 put(f"{COPIES}/{listing.copy_id(doc.name)}.js", stamp, partial(self._copy, doc))
         for path, data in ((HELPER, helper_script()), (FILE_LIST, listing.file_list(self._store, has_copy))):
             put(path, hashlib.sha256(data).hexdigest(), partial(bytes, data))
@@ -92,5 +96,7 @@ class Offline:
     def _copy(self, doc: Doc) -> bytes:
         data = self._store.original(doc) or b""
         if doc.type == media.SCRIPT:
-            data = applied(data, Script(data).module_edits(doc.name))
+            data = splice(data, Script(data).module_edits(doc.name))
+        elif doc.type in media.PAGES and self._settings.remove_nomirror:
+            data = splice(data, nomirror_cuts(data))
         return listing.packed_copy(doc, data)

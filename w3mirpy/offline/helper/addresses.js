@@ -102,6 +102,9 @@ class Addresses {
     Object.assign(this, { files, page });
     this.declaredBase = base && new URL(base);
     this.here = page.url;
+    const above = "../".repeat(page.name.split("/").length);
+    const outward = () => [...document.querySelectorAll(`a[href^="${above}"]`)].map((link) => link.href.split("#")[0]);
+    whenParsed(() => (this.outward = new Set(outward())));
   }
 
   get base() {
@@ -151,8 +154,7 @@ class Addresses {
   /** Whether a file that is not listed may be there all the same: a page of our own, or another mirror's on a disc. */
   isNeighbour(reference) {
     const real = parsed(reference, location.href);
-    if (real?.protocol !== "file:" || /^\s*[/\\]/.test(reference)) return false;
-    const name = this.files.nameOf(real);
-    return name === null ? real.href.startsWith(new URL("..", this.files.root).href) : /^_(w3mir|external)\//.test(name);
+    if (real?.protocol !== "file:") return false;
+    return this.files.nameOf(real)?.startsWith("_w3mir/") ?? this.outward?.has(real.href.split("#")[0]) ?? true;
   }
 }

@@ -102,6 +102,11 @@ function pretendAddress(addresses, guard) {
       const url = /^([#?]|$)/.test(written) ? new URL(written, href) : addresses.resolve(written, { written: true })?.url;
       for (const part of url ? URL_PARTS : []) shown[part] = url[part];
     }
+    const script = value instanceof HTMLScriptElement && /^file:/.test(value.src) && addresses.resolve(value.src)?.url;
+    if (script) shown.src = script.href;
+    // Bundlers know their parts by the path from the top of the site.
+    const path = script && script.href.replace(page.url.origin + "/", "/");
+    shown.getAttribute = (name) => (name === "src" && path) || value.getAttribute(name);
     return showing(value, shown);
   };
 }
