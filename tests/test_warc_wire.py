@@ -102,6 +102,7 @@ def test_a_request_stays_conditional_only_if_the_folder_has_that_version(wire):
     records = wire.run(same, headers={"If-None-Match": '"1"'})
     assert [each.kind for each in records] == ["warcinfo", "revisit", "request", "metadata"]
     assert records[1].fields["WARC-Profile"].endswith("server-not-modified") and records[3].block == same
+    assert "WARC-Target-URI" not in records[3].fields
     wire.run(page, headers={"If-None-Match": '"2"'})
     min(wire.settings.warc.glob("*.warc.gz")).unlink()
     assert of_kind("response", wire.run(page, headers={"If-None-Match": '"1"'}))

@@ -176,3 +176,5 @@ def _prune(snapshots: Snapshots, keep: int) -> None:
     for number in snapshots.on_disk:
         if number < kept[0]:
             shutil.rmtree(snapshots.folder(number))
+    if snapshots.on_disk and snapshots.on_disk[0] < kept[0]:
+        snapshots.store.collect_garbage()

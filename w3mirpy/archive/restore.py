@@ -1,7 +1,8 @@
 """Makes a new mirror out of a snapshot: a record and originals first, and from those the files, by the usual fix."""
 
+import os
 import shutil
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from email.utils import formatdate
 from pathlib import Path
@@ -27,7 +28,7 @@ from w3mirpy.store.whereabouts import Whereabouts
 
 def restore(snapshots: Snapshots, number: int, target: Path, observer: Observer) -> Path | None:
     """Returns the file to open. If it fails, `target` is left as it was."""
-    existed = target.exists()
+    existed = os.path.lexists(target)
     if existed and (not target.is_dir() or any(target.iterdir())):
         raise MirrorError(f"{target} is not {'empty' if target.is_dir() else 'a folder'}; restore to a new folder")
     snapshots.check_seal(number)
@@ -38,7 +39,8 @@ def restore(snapshots: Snapshots, number: int, target: Path, observer: Observer)
             return start_file(store, _build(store, listing, config, observer))
     except BaseException:
         for path in list(target.iterdir()) if existed else [target]:
-            shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
+            with suppress(OSError):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
         raise
 
 

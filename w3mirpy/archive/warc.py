@@ -110,15 +110,16 @@ class Warc:
                 new = Original(own_id, url, exchange.date, digest)
                 main |= {"WARC-Payload-Digest": digest, "WARC-Truncated": "" if whole else "unspecified"}
                 answer = record("response", main, head, reply.body)
-        common["WARC-Concurrent-To"] = own_id if answer else ""
+        tie = {"WARC-Concurrent-To": own_id}
         with self._spool() as packed:
             for piece in answer or ():
                 packed.write(piece)
             said, head = _without_secrets(bytes(exchange.outgoing), self._secret_fields)
-            packed.writelines(record("request", common | _REQUEST | said, head))
+            packed.writelines(record("request", (common | tie if answer else main) | _REQUEST | said, head))
             if aside:
                 said, head = _without_secrets(aside)
-                packed.writelines(record("metadata", common | _RESPONSE | said, head))
+                # pywb would replay this as the document if it had a target URI.
+                packed.writelines(record("metadata", {"WARC-Date": exchange.date} | tie | _RESPONSE | said, head))
             with self._lock:
                 if self._closed:
                     return

@@ -60,4 +60,4 @@ class Shelf:
 
     def items(self) -> Iterator[tuple[str, str]]:
         """In the order of their keys."""
-        return self._db.execute("SELECT key, line FROM lines ORDER BY key")
+        yield from self._db.execute("SELECT key, line FROM lines ORDER BY key")
