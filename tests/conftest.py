@@ -1,5 +1,6 @@
 import pytest
-from support.commands import Mirror
+from support.commands import Mirror, environment
+from support.faults import Runner
 from support.site import Site
 
 
@@ -20,3 +21,10 @@ def serve():
 @pytest.fixture
 def mirror(tmp_path):
     return Mirror(tmp_path / "mirror")
+
+
+@pytest.fixture
+def runner():
+    started = Runner(environment())
+    yield started
+    started.close()

@@ -40,7 +40,7 @@ def test_the_four_policies(serve, mirror, policy, expected):
     site.otherwise = page()
     ran = mirror.of(site, f"Robot-Rules: {policy}").w3mir()
     assert set(mirror.files()) == {"index.html", "meta.html", "header.html", "no/but.html", *expected}
-    assert ("robots.txt:5: Disallow: /no/" in ran.err) == ("no/p.png" not in expected)
+    assert (f"this rule kept out: {site.url}/robots.txt:5: Disallow: /no/" in ran.err) == ("no/p.png" not in expected)
     assert (site.log[0].path == "/robots.txt") == (policy != "off")
 
 
@@ -187,6 +187,8 @@ def facets(asked):
 
 TRAPS = {
     "repeats": lambda asked: page("more/"),
+    "echoes": lambda asked: page(*(f"{name}/" for name in "abcdef")),
+    "branches": lambda asked: page("a/", "b/", text=asked.path),
     "calendar": month,
     "facets": facets,
     "sessions": lambda asked: page(*(f"/trap/{name}?token={time.monotonic_ns()}" for name in "ab")),

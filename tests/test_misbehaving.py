@@ -131,9 +131,9 @@ def test_what_is_only_reported(serve, mirror):
 
 
 def test_a_redirect_that_sets_a_cookie_and_comes_back_is_no_loop(serve, mirror):
-    site = serve({"/set": Answer(status=302, headers={"Location": "/docs/", "Set-Cookie": "seen=1"})})
-    site.routes["/docs/"] = lambda asked: page(text="in") if asked.headers["Cookie"] else redirect("/set", 302)
-    mirror.of(site, path="/docs/").w3mir()
+    site = serve({"/set": Answer(status=302, headers={"Location": "/", "Set-Cookie": "seen=1"})})
+    site.routes["/"] = lambda asked: page(text="in") if asked.headers["Cookie"] else redirect("/set", 302)
+    mirror.of(site).w3mir()
     assert "<p>in</p>" in mirror.text("index.html")
 
 
@@ -218,11 +218,16 @@ def test_a_public_site_cannot_steer_us_to_a_private_address(serve, mirror):
     site = serve(
         {"/": page(*(f'<img src="{url}">' for url in (*pictures, "hop.png"))), "/hop.png": redirect(pictures[0] + "?")}
     )
-    # The site's name counts as public when the guard judges it, and as loopback when it is connected to.
-    answers = iter([["127.0.0.1"]])
+    # The site's name resolves for the one connection to it and never again, so the guard cannot tell it is local.
+    unasked = ["public.test"]
 
     def resolve(host):
-        return next(answers, ["93.184.216.34"]) if host == "public.test" else ["127.0.0.2"]
+        if host != "public.test":
+            return ["127.0.0.2"]
+        if not unasked:
+            raise socket.gaierror
+        unasked.clear()
+        return ["127.0.0.1"]
 
     lines = [f"URL: http://public.test:{site.port}/", "Options: recurse, requisites", "Connections: 1", "Retries: 0"]
     run_mirror(load(mirror.configure(*lines).root), Observer(), resolve)

@@ -51,7 +51,7 @@ def mirror(
     from w3mirpy.events import Listener
 
     if config.one_off:
-        from w3mirpy.cli.oneoff import one_off
+        from w3mirpy.crawl.oneoff import one_off
 
         return one_off(config, Listener(on_document))
     return run.mirror(replace(config, force=force), Listener(on_document))

@@ -39,7 +39,7 @@ def run(arguments: Arguments, terminal: Terminal) -> int:
     # A run makes many small objects and few cycles, so looking for those often is wasted time.
     gc.set_threshold(50_000)
     if settings.one_off:
-        from w3mirpy.cli.oneoff import one_off
+        from w3mirpy.crawl.oneoff import one_off
 
         summary = one_off(settings, terminal)
     else:

@@ -82,7 +82,7 @@ class Crawl:
                 signal.signal(number, signal.default_int_handler)
 
     def _all_ranks(self) -> None:
-        if not self._drain(frontier.STARTS):
+        if not self._visit(frontier.STARTS):
             return
         if self._intake.scope_moved:
             self._walk.restart()
@@ -92,7 +92,7 @@ class Crawl:
         if self.no_start:
             return
         self._add_sitemaps()
-        if self._drain(frontier.SITEMAPS) and self._drain(frontier.REST) and self._retry_loops():
+        if self._drain(frontier.SITEMAPS) and self._visit(frontier.REST):
             failed = self._store.record.where("walk = ? AND outcome = ?", self._walk.number, FAILED)
             self._fetcher.partials.clear(doc.key for doc in failed)
 
@@ -113,21 +113,21 @@ class Crawl:
                 if not named:
                     self._walk.add_sitemap(area.prefix + "sitemap.xml", roles.GUESS)
 
-    def _retry_loops(self) -> bool:
-        """Asks once more for redirects that come back on themselves, as those that set a cookie on the way do."""
+    def _visit(self, rank: int) -> bool:
+        """As `_drain`, but asks once more for redirects that come back on themselves: one may have set a cookie."""
         record, walk = self._store.record, self._walk
         for last_try in (False, True):
+            if not self._drain(rank):
+                return False
             for doc in record.where("walk = ? AND outcome = ?", walk.number, REDIRECTED):
-                if walk.end_of(doc):
+                if (rank == frontier.STARTS and not doc.roles & roles.START) or walk.end_of(doc):
                     continue
                 if last_try:
                     record.update(doc.id, outcome=DEAD, reason=REDIRECT_LOOP)
                     self._narrator.loop(doc)
                 else:
                     record.update(doc.id, checked=0, outcome=QUEUED)
-                    walk.frontier.add(doc.id, frontier.REST)
-            if not self._drain(frontier.REST):
-                return False
+                    walk.frontier.add(doc.id, rank)
         return True
 
     def _drain(self, rank: int) -> bool:
@@ -187,6 +187,5 @@ class Crawl:
     def _record(self, result: Result) -> None:
         doc = self._intake.take(result)
         self._walk.frontier.done(result.job.number)
-        if result.text:
-            self._planner.variants.saw(doc.url, result.text)
+        self._planner.dead_ends.note(doc, result)
         self._narrator.visit(doc, result)

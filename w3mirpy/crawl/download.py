@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 from typing import IO
 
@@ -14,7 +15,7 @@ from w3mirpy.crawl.meter import Meter
 from w3mirpy.net.body import codings, decoded_body
 from w3mirpy.net.reply import FetchError, RefusedError, Reply
 from w3mirpy.store.objects import digest, discard
-from w3mirpy.store.record import TOO_LARGE
+from w3mirpy.store.record import LIVE_STREAM, TOO_LARGE
 from w3mirpy.text import human_size
 
 HEAD_SIZE = 64 << 10
@@ -52,7 +53,7 @@ class Download:
         self._name = partials.name(key)
         self._path = f"{partials.folder}/{self._name}"
         self._validator, self._total, self.size = "", None, 0
-        self.head = self.hash = b""
+        self.head = b""
         if self._name in partials.present:
             with contextlib.suppress(OSError, ValueError), open(self._path + ".json") as note:
                 self._validator, self._total = json.load(note)
@@ -101,9 +102,12 @@ class Download:
             json.dump([self._validator, self._total], note)
         return file
 
-    def take(self, reply: Reply, inspect: Callable[[bytes], None]) -> tuple[bytes | str, str]:
-        """The body, or the path of a file that holds it, and its hash. `inspect` gets its start, and may raise."""
-        hasher, pieces = hashlib.sha256(), []
+    def take(self, reply: Reply, inspect: Callable[[bytes], None], patience: float | None) -> tuple[bytes | str, str]:
+        """The body, or the path of a file that holds it, and its hash.
+
+        `inspect` gets its start, and may raise. A body still flowing after `patience` seconds is a live stream.
+        """
+        hasher, pieces, began = hashlib.sha256(), [], time.monotonic()
         with contextlib.ExitStack() as stack:
             file: IO[bytes] | None = None
             if reply.status == 206:
@@ -120,6 +124,8 @@ class Download:
             inspected = False
             for chunk in decoded_body(reply, self._metered(reply)):
                 self._check_size(self.size + len(chunk))
+                if patience and (time.monotonic() - began > patience or self.size > limits.STREAM_SIZE):
+                    raise RefusedError(LIVE_STREAM, "it has no length or date, and did not end")
                 if not inspected:
                     self.head += chunk[: HEAD_SIZE - len(self.head)]
                     if inspected := len(self.head) == HEAD_SIZE:

@@ -8,7 +8,7 @@ from w3mirpy import limits
 from w3mirpy.config.settings import Settings
 from w3mirpy.crawl import statuses
 from w3mirpy.crawl.download import Download, Partials
-from w3mirpy.crawl.impostors import is_live_stream
+from w3mirpy.crawl.impostors import is_live_stream, may_be_live
 from w3mirpy.crawl.job import Job, Result
 from w3mirpy.crawl.meter import Meter
 from w3mirpy.dates import moment
@@ -20,7 +20,7 @@ from w3mirpy.net.reply import FetchError, RefusedError, Reply, Request
 from w3mirpy.reading import Reader
 from w3mirpy.scope import roles, rules, urls
 from w3mirpy.scope.robots import robot_words
-from w3mirpy.scope.traps import Variants
+from w3mirpy.scope.traps import Variants, without_tokens
 from w3mirpy.store import objects
 from w3mirpy.store.naming import LISTING
 from w3mirpy.store.record import DEAD, FAILED, FETCHED, LIVE_STREAM, REDIRECT_LOOP, REDIRECTED, UNCHANGED, Version
@@ -131,6 +131,7 @@ class Fetcher:
         kind, charset = media.declared(reply.header("content-type"))
         if is_live_stream(reply, kind):
             raise RefusedError(LIVE_STREAM)
+        patience = min(self._settings.timeout, limits.STREAM_SECONDS) if may_be_live(reply, kind) else None
 
         def inspect(head: bytes) -> None:
             nonlocal kind
@@ -147,7 +148,7 @@ class Fetcher:
             body, hash, size = b"", objects.digest(job.url.encode()), reply.length or 0
         else:
             try:
-                body, hash = download.take(reply, inspect)
+                body, hash = download.take(reply, inspect, patience)
             except FetchError as error:
                 if download.kept < job.furthest + _WORTH_RESUMING or not error.transient:
                     raise
@@ -189,7 +190,9 @@ class Fetcher:
         if version.type in media.PAGES and isinstance(body, bytes) and Variants.watches(job.url):
             from w3mirpy.links.visible import visible_lines
 
-            result.text = objects.digest("\n".join(visible_lines(body, version.type, version.charset)).encode())
+            result.text = objects.digest(
+                ascii(without_tokens("\n".join(visible_lines(body, version.type, version.charset)))).encode()
+            )
         if isinstance(body, bytes):
             result.body = self._objects.write_temporary(body)
         else:

@@ -39,12 +39,13 @@ def challenge_in(reply: Reply, body: bytes) -> str:
 
 
 def is_live_stream(reply: Reply, media_type: str) -> bool:
-    if media_type in _STREAM_TYPES:
-        return True
-    if reply.length is not None:
+    is_radio = reply.length is None and any(name.startswith(("icy-", "ice-")) for name, _ in reply.fields)
+    return is_radio or media_type in _STREAM_TYPES
+
+
+def may_be_live(reply: Reply, media_type: str) -> bool:
+    """Whether only its coming to an end would tell this from a live stream."""
+    if reply.length is not None or not media_type.startswith(("audio/", "video/", "application/ogg")):
         return False
-    is_radio = any(name.startswith(("icy-", "ice-")) for name, _ in reply.fields)
     # A recording has a date or a tag even where a proxy has hidden its length.
-    is_file = reply.header("etag") or reply.header("last-modified") or reply.header("content-disposition")
-    uncached = re.search("no-cache|no-store", reply.header("cache-control") + reply.header("pragma"))
-    return is_radio or bool(media_type.startswith(("audio/", "video/")) and uncached and not is_file)
+    return not (reply.header("etag") or reply.header("last-modified") or reply.header("content-disposition"))

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from email.utils import formatdate
 
 from w3mirpy.config.settings import Settings
+from w3mirpy.crawl.dead_ends import DeadEnds
 from w3mirpy.crawl.job import Job, Result
 from w3mirpy.crawl.robots import conditions
 from w3mirpy.crawl.walk import Walk
 from w3mirpy.links import media
 from w3mirpy.reading import neighbours_of
-from w3mirpy.scope import roles, rules, urls
-from w3mirpy.scope.traps import Variants
-from w3mirpy.store.record import EXCLUDED, FETCHED, REDIRECTED, UNCHANGED, Doc
+from w3mirpy.scope import roles, urls
+from w3mirpy.store.record import FETCHED, REDIRECTED, UNCHANGED, Doc
 from w3mirpy.store.store import Store
 
 TRUSTED_FOR = 7 * 86400
@@ -25,7 +25,7 @@ Dated = Callable[[str], float | None]
 class Planner:
     def __init__(self, store: Store, settings: Settings, walk: Walk, dated: Dated | None) -> None:
         self._store, self._settings, self._walk, self._dated = store, settings, walk, dated
-        self.variants = Variants()
+        self.dead_ends = DeadEnds(store.record)
         self._referer: Doc | None = None
 
     def plan(self, number: int, doc: Doc) -> Job | Result:
@@ -38,9 +38,9 @@ class Planner:
         date = self._dated(doc.url) if self._dated else None
         if (settings.only_nonexistent and (usable or date)) or self._is_trusted(doc, usable):
             return Result(job, UNCHANGED, reason="not asked")
-        trap = self.variants.admit(doc.url)
-        if trap and not doc.hash and not scope.judge(doc.url, doc.roles, doc.depth).insisted:
-            return Result(job, EXCLUDED, reason=rules.TRAP, detail=trap)
+        against = self.dead_ends.objection(doc, self._referer)
+        if against and not doc.hash and not scope.judge(doc.url, doc.roles, doc.depth).insisted:
+            return Result(job, against[0], reason=against[1], detail=against[2])
         keeps_no_body = doc.roles & roles.SITEMAP or scope.rule_against_type(doc.type)
         if settings.no_date_check or doc.adopted:
             pass

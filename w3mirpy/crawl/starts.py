@@ -35,6 +35,8 @@ def area_after(store: Store, settings: Settings, doc: Doc, last: str) -> tuple[s
 
 def why_none_started(store: Store, settings: Settings, walk: Walk) -> list[str]:
     """Each start URL with what kept it away. Empty if one of them was had."""
+    if settings.flat and settings.read_urls:
+        return []
     causes = []
     for start in settings.starts:
         first = store.record.find(urls.identity(start.url))

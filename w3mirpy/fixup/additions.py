@@ -3,9 +3,10 @@
 import html
 import re
 
+from w3mirpy.links.engine import compiled
 from w3mirpy.links.model import Edit
 
-_TAG = re.compile(
+_TAG = compiled(
     rb"(?i)<!--(?:[^-]++|-(?!->))*+|<(script|style)\b(?:[^<]++|<(?!/\1))*+"
     rb"""|<(body|/head|/title|html)(?=[\s/>])(?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+(>?)"""
 )

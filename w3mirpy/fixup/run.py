@@ -12,7 +12,7 @@ from w3mirpy.fixup.view import View
 from w3mirpy.reading import Reader
 from w3mirpy.scope import urls
 from w3mirpy.store import owner
-from w3mirpy.store.database import RECORD, is_mirror
+from w3mirpy.store.database import RECORD, is_mirror, is_old_mirror
 from w3mirpy.store.store import OLD_STATE, Store, writing
 
 
@@ -27,7 +27,9 @@ def umask(settings: Settings) -> Iterator[None]:
 
 
 def adopt_if_old(store: Store, settings: Settings, observer: Observer) -> None:
-    if (store.state / OLD_STATE).exists() and not store.db.get("adopted"):
+    # With a directory on its URL line, the old program kept its state beside the config, not in the mirror.
+    beside = settings.config_file and not settings.one_off and is_old_mirror(settings.config_file.parent)
+    if ((store.state / OLD_STATE).exists() or beside) and not store.db.get("adopted"):
         from w3mirpy.store.adopt import adopt
 
         adopt(store, settings, observer)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from w3mirpy.errors import MirrorError
 from w3mirpy.publish.sizes import Sizes, sizes_of
 from w3mirpy.scope import roles, rules, urls
-from w3mirpy.store import graph
+from w3mirpy.store import link_counts
 from w3mirpy.store.record import DEAD, EXCLUDED, FAILED, ROBOTS, SKIPPED, WRONG_GUESS
 from w3mirpy.store.store import Store
 
@@ -79,7 +79,7 @@ class Findings:
 
 def _outside(store: Store, walk: int) -> list[Outside]:
     hosts: dict[str, Counter[str]] = defaultdict(Counter)
-    for url, links in graph.links_to_excluded(store, walk, rules.OUTSIDE):
+    for url, links in link_counts.links_to_excluded(store, walk, rules.OUTSIDE):
         hosts[urls.origin(url) + "/"][urls.folder(url)] += links
     found = [
         Outside(
@@ -106,7 +106,7 @@ def gather(store: Store) -> Findings:
         gone=sorted(doc.name for doc in record.where("gone AND hash != '' AND NOT twin")),
         outside=_outside(store, walk),
     )
-    referers, by_robots = graph.referers_of_failures(store, walk), defaultdict(list)
+    referers, by_robots = link_counts.referers_of_failures(store, walk), defaultdict(list)
     for doc in record.where("walk = ? AND outcome IN (?, ?, ?, ?)", walk, FAILED, DEAD, EXCLUDED, SKIPPED):
         if doc.outcome in (FAILED, DEAD) and not doc.is_guess:
             found.failed.append(Failure(doc.url, doc.reason, referers.get(doc.id, []), doc.outcome == DEAD))

@@ -10,12 +10,13 @@ from w3mirpy.scope import urls
 LONGEST_CHAIN = 5000
 LONGEST_QUERY_CHAIN = 1000
 LONGEST_CALENDAR_CHAIN = 300
+MOST_REPEATS = 6
 YEARS_AHEAD = 2
 FREE_VARIANTS = 200
 
 _YEAR = re.compile(r"(?i)(?:year|\by)=(\d{4})\b|(?<!\d)([12]\d{3})(?:[-/](?:1[0-2]|0?[1-9])|0[1-9]|1[0-2])(?!\d)")
 _CALENDAR = re.compile(r"(?i)calend|(?<![a-z])(?:cal|date|day|week|month|year)(?![a-z])")
-_TOKEN = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z0-9]{12,}")
+_TOKEN = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*+\d)[A-Za-z0-9]{12,}")
 _SOME_DIGITS = re.compile(r"\d+")
 
 
@@ -26,7 +27,12 @@ def wildcard_for(url: str) -> str:
     return f"{path}\\?*" if query else re.sub(r"\*(/?\*)+", "*", _SOME_DIGITS.sub("*", path))
 
 
-def _advice(what: str, wildcard: str) -> str:
+def without_tokens(text: str) -> str:
+    """What a page says, without the session ids that it may show."""
+    return _TOKEN.sub("", text)
+
+
+def advice(what: str, wildcard: str) -> str:
     return f"{what}; to leave it out: Ignore: {wildcard} ; to let it in: Fetch: {wildcard}"
 
 
@@ -41,7 +47,10 @@ def by_address(url: str, depth: int) -> str:
                 run = run + 1 if segments[index] == segments[index - width] else 0
                 if run == 3 * width:
                     unit = "/".join(segments[index - width + 1 : index + 1])
-                    return _advice("the path repeats itself", f"/{unit}/{unit}/")
+                    return advice("the path repeats itself", f"/{unit}/{unit}/")
+        if len(segments) - len(set(segments)) >= MOST_REPEATS and depth >= MOST_REPEATS:
+            again = max(segments, key=segments.count)
+            return advice("the path keeps coming back to the same folders", f"/{again}/*{again}/*{again}/")
     if depth > 12:
         address = f"{path}?{query}"
         year = _YEAR.search(address)
@@ -50,9 +59,9 @@ def by_address(url: str, depth: int) -> str:
         if (future and (dated or _CALENDAR.search(address))) or (
             depth > LONGEST_CALENDAR_CHAIN and (dated or _CALENDAR.search(address))
         ):
-            return _advice("an endless calendar", wildcard_for(url))
+            return advice("an endless calendar", wildcard_for(url))
         if depth > (LONGEST_QUERY_CHAIN if query else LONGEST_CHAIN):
-            return _advice("an endless chain of pages", wildcard_for(url))
+            return advice("an endless chain of pages", wildcard_for(url))
     return ""
 
 
@@ -92,11 +101,11 @@ class Variants:
             return ""
         family = self._family(url)
         if family.pages >= FREE_VARIANTS // 2 and len(family.texts) < min(family.pages / 10, self._MOST_REMEMBERED):
-            return _advice("ever new addresses for the same pages", wildcard_for(url))
+            return advice("ever new addresses for the same pages", wildcard_for(url))
         if len(family.words) < self._MOST_REMEMBERED:
             words = {hash(word) for word in re.split(r"[?&;,|+]|%2C|%7C|%20", url)}
             if family.addresses >= max(FREE_VARIANTS, 15 * len(family.words)) and words <= family.words:
-                return _advice("endless combinations of the same parameters", wildcard_for(url))
+                return advice("endless combinations of the same parameters", wildcard_for(url))
             family.words |= words
         family.addresses += 1
         return ""

@@ -12,13 +12,13 @@ class Frontier:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._taken = 0
+        self._taken: dict[int, int] = {}
         self._serial: int = db.value(f"SELECT max(seq % {_RANK}) FROM queue") or 0
         self.size: int = db.value("SELECT count(*) FROM queue")
 
     def clear(self) -> None:
         self._db.run("DELETE FROM queue")
-        self._taken = self.size = 0
+        self._taken, self.size = {}, 0
 
     def add(self, doc_id: int, rank: int) -> None:
         self._serial += 1
@@ -27,11 +27,12 @@ class Frontier:
 
     def take(self, rank: int, most: int) -> list[tuple[int, int]]:
         """The next entries of this rank, as their number and the document's id."""
-        bounds = max(self._taken, rank * _RANK), (rank + 1) * _RANK, most
+        bounds = self._taken.get(rank, rank * _RANK), (rank + 1) * _RANK, most
         rows = self._db.run(
             "SELECT seq, id FROM queue WHERE seq > ? AND seq < ? ORDER BY seq LIMIT ?", bounds
         ).fetchall()
-        self._taken = rows[-1][0] if rows else self._taken
+        if rows:
+            self._taken[rank] = rows[-1][0]
         return rows
 
     def done(self, number: int) -> None:

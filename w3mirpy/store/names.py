@@ -5,8 +5,9 @@ import itertools
 from w3mirpy.config.settings import Settings
 from w3mirpy.config.source import DEFAULT_NAMES
 from w3mirpy.links import media
+from w3mirpy.scope import urls
 from w3mirpy.scope.rules import Scope
-from w3mirpy.store.naming import EXTERNAL, OURS, Naming, fold, tag
+from w3mirpy.store.naming import EXTERNAL, OURS, Naming, decoded, fold, tag
 from w3mirpy.store.record import Doc
 from w3mirpy.store.store import Store
 from w3mirpy.store.tree import ORPHAN
@@ -17,7 +18,7 @@ _RESERVED = -1
 
 class Claims:
     def __init__(self, store: Store, settings: Settings, scope: Scope) -> None:
-        self._store, self._db = store, store.db
+        self._store, self._db, self._settings = store, store.db, settings
         self.naming = Naming(settings, scope)
         named = (settings.config_file, *settings.named_files)
         own = [path.relative_to(store.root).as_posix() for path in named if path and path.is_relative_to(store.root)]
@@ -77,9 +78,30 @@ class Claims:
                 return path, 0
             if holder and holder[1] > 0:
                 other = self._store.record.get(holder[1])
-                if (other.wanted, other.hash, other.type) == (wanted, doc.hash, doc.type):
+                if (other.wanted, other.hash, other.type) == (wanted, doc.hash, doc.type) and self._spot(
+                    other
+                ) == self._spot(doc):
                     return other.name, other.id
         raise AssertionError("the candidates never end")
+
+    def _spot(self, doc: Doc) -> str:
+        """Equal for the spellings of one place, and not for places whose names are equal only once cleaned."""
+        scope, settings = self.naming.scope, self._settings
+        key, area = urls.identity(scope.rewritten(doc.url)), scope.area_of(doc.url)
+        spot = decoded(key[len(area.key) :] if area else key)
+        spot = spot.partition("?")[0] if doc.type in (media.CSS, media.SCRIPT) else spot
+        spot = spot.removesuffix(settings.index_name).removesuffix(".html")
+        return spot.lower() if settings.lowercase else spot
+
+    def keep(self, doc_id: int, path: str) -> bool:
+        """Enters the name that a file already has, portable or not. False if that name is reserved."""
+        holder = self._holder(path)
+        if holder and holder[1] == _RESERVED:
+            return False
+        self._folder(path.rpartition("/")[0])
+        if not holder:
+            self._enter(path, doc_id)
+        return True
 
     def give(self, doc: Doc, preferred: str = "") -> None:
         """Names a document that has a copy but no name."""

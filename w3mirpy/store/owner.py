@@ -10,7 +10,7 @@ from w3mirpy.config.compile import COMMAND_LINE
 from w3mirpy.config.settings import Settings
 from w3mirpy.config.source import Reader, default_config
 from w3mirpy.errors import ConfigError
-from w3mirpy.store.database import is_mirror
+from w3mirpy.store.database import is_mirror, is_old_mirror
 from w3mirpy.store.store import Store
 
 _FOR_ONE_RUN = ("Verbosity", "Debug")
@@ -72,6 +72,6 @@ def current(store: Store, directory: Path, config_file: Path | None, directives:
 def root_for(directory: Path, config_file: Path | None, directives: Iterable[str]) -> Path:
     """The folder of the mirror that a command in `directory` is about: a config's `Cd` may put it elsewhere."""
     directory = directory.absolute()
-    if not config_file and (is_mirror(directory) or not default_config(directory)):
+    if not config_file and ((is_mirror(directory) and not is_old_mirror(directory)) or not default_config(directory)):
         return directory
     return load.load(directory, config_file, directives, fetching=False).root

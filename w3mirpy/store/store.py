@@ -81,6 +81,9 @@ class Store:
     def collect_garbage(self) -> None:
         """Deletes the objects that are not pinned, held, or the original of a rewritten file."""
         self.commit()
+        if (self.state / "snapshots").exists() and not self.db.value("SELECT 1 FROM pins"):
+            # The record is newer than the snapshots, and has yet to learn what they need.
+            return
         self.db.run("CREATE TEMP TABLE needed (hash TEXT PRIMARY KEY) WITHOUT ROWID")
         self.db.run(
             "INSERT OR IGNORE INTO needed SELECT hash FROM pins UNION ALL SELECT hash FROM held UNION ALL"
