@@ -9,6 +9,7 @@ from w3mirpy.config import table, values
 from w3mirpy.config.settings import Entry
 from w3mirpy.text import saved_lines
 
+COMMAND_LINE = "command line"
 DEFAULT_NAMES = (".w3mirrc", ".w3mirc", "w3mir.ini")
 MOST_PROBLEMS = 100
 _MOST_INCLUDES = 200
@@ -72,7 +73,7 @@ class Reader:
             self.problems.append(f"{place}: {_why_unknown(line, match[1] if match else '')}")
             return []
         value = match[2]
-        if not directive.verbatim:
+        if not directive.verbatim and place != COMMAND_LINE:
             value = re.split(r"(?:^| )#", _SPACES.sub(" ", value), maxsplit=1)[0].strip()
         if not value and not directive.secret:
             self.problems.append(f"{place}: {directive.name} needs a value: {directive.name}: {directive.argument}")

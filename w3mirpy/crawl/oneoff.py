@@ -19,20 +19,20 @@ from w3mirpy.store.loose import LooseFiles
 from w3mirpy.store.store import Store, writing
 
 
-def one_off(settings: Settings, observer: Observer) -> Summary:
-    """Raises as `run.mirror` does."""
+def one_off(settings: Settings, observer: Observer, *, link_check: bool = True) -> Summary:
+    """Raises as `run.mirror` does. With `link_check`, a recursive run that keeps nothing prints its report."""
     if not (settings.flat and settings.read_urls):
-        return _run(settings, observer)
+        return _run(settings, observer, link_check)
     settings, problems = with_listed(settings, sys.stdin.buffer.read() if sys.stdin else b"")
     for problem in problems:
         observer.error(problem)
-    summary = _run(settings, observer)
+    summary = _run(settings, observer, link_check)
     if not (summary.fetched or summary.unchanged) and (summary.failed or summary.dead_links or problems):
         raise MirrorError("none of the listed URLs could be fetched")
     return replace(summary, exit_code=3) if problems else summary
 
 
-def _run(settings: Settings, observer: Observer) -> Summary:
+def _run(settings: Settings, observer: Observer, link_check: bool) -> Summary:
     if not (settings.recurse or settings.requisites):
         settings = replace(settings, absolute_links=True)
     saves = settings.disposition == "save" and not settings.forecast
@@ -50,14 +50,15 @@ def _run(settings: Settings, observer: Observer) -> Summary:
         summary = mirror_into(store, settings, client, observer, loose.date_of if loose else None)
         store.commit()
         if not loose:
-            return replace(summary, exit_code=max(summary.exit_code, _print(store, settings)), start_file=None)
+            exit_code = max(summary.exit_code, _print(store, settings, link_check))
+            return replace(summary, exit_code=exit_code, start_file=None)
         if settings.list_nonmirrored:
             (store.root / NOT_MIRRORED).replace(settings.root / NOT_MIRRORED)
         first = loose.take_from(store)
         return replace(summary, start_file=first if len(settings.starts) == 1 else None)
 
 
-def _print(store: Store, settings: Settings) -> int:
+def _print(store: Store, settings: Settings, link_check: bool) -> int:
     """Returns the exit code that this calls for."""
     if settings.forecast:
         from w3mirpy.publish.forecast import print_forecast
@@ -69,7 +70,7 @@ def _print(store: Store, settings: Settings) -> int:
             if not doc.twin:
                 with open(store.tree.location(doc.name), "rb") as file:
                     shutil.copyfileobj(file, sys.stdout.buffer)
-    elif settings.recurse:
+    elif settings.recurse and link_check:
         from w3mirpy.publish.report import print_link_check
 
         # Under list-urls, standard output is a list that another program may read.

@@ -9,6 +9,7 @@ from w3mirpy.net.reply import Request
 from w3mirpy.scope import urls
 
 _CONTROLS = ("input", "select", "textarea", "button")
+_TYPED = ("text", "email", "tel", "password")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Form:
     codec: str
     names: frozenset[str]
     passwords: int
+    blanks: int
+    """How many fields a person types into."""
     defaults: tuple[tuple[str, str], ...]
 
     def submission(self, given: tuple[tuple[str, str], ...]) -> Request:
@@ -108,6 +111,7 @@ def forms_in(url: str, body: bytes, content_type: str) -> list[Form]:
                 encoding.codec_info.name if encoding and not encoding.name.startswith("utf") else "utf-8",
                 frozenset(control.get("name") for control in controls if control.get("name")),
                 sum(_kind(control) == "password" for control in controls),
+                sum(control.tag == "input" and _kind(control) in _TYPED for control in controls),
                 tuple(_defaults(controls)),
             )
         )

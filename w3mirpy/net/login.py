@@ -109,7 +109,7 @@ class Login:
         page, body = self._fetch(Request(self._settings.login, recorded=False))
         forms = forms_in(page.url, body, page.header("content-type"))
         # A form to sign up has the same fields as the one to log in, and more.
-        form = max(forms, key=lambda form: (len(form.names & self._given), -len(form.names)), default=None)
+        form = max(forms, key=lambda form: (len(form.names & self._given), -form.blanks), default=None)
         if form and form.names & self._given:
             return form
         if page.status >= 400:
