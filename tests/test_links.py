@@ -186,6 +186,8 @@ def test_text_and_scripts_carry_their_encoding_in_a_byte_order_mark():
         ("image/png", "a.png", b"GIF89a", "image/gif"),
         ("application/octet-stream", "a", b"%PDF-1.4", media.PDF),
         ("application/octet-stream", "a", b"<html>", media.BINARY),
+        ("text/plain; charset=latin1", "a.rpm", b"\xed\xab\xee\xdb\3\0", media.BINARY),
+        ("text/plain", "a", "\ufeffa".encode("utf-16-le"), media.TEXT),
         ("application/x-javascript", "a", b"", media.SCRIPT),
     ],
 )

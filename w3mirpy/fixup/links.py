@@ -7,9 +7,11 @@ from urllib.parse import quote, unquote
 
 from w3mirpy import limits
 from w3mirpy.config.settings import Settings
+from w3mirpy.fixup import placeholders
+from w3mirpy.links import media
 from w3mirpy.links.escapes import escaped
 from w3mirpy.links.model import Edit, Link, Scan
-from w3mirpy.scope import urls
+from w3mirpy.scope import roles, urls
 from w3mirpy.scope.rules import Scope
 from w3mirpy.store.record import Doc
 from w3mirpy.store.store import Store
@@ -23,6 +25,8 @@ class Destination(NamedTuple):
     fragment: str
     """One that a redirect on the way has set."""
     is_folder: bool
+    query: str
+    """What a script on a static page may want to read from its address, with its `?`."""
 
 
 @lru_cache(16384)
@@ -33,6 +37,15 @@ def relative(folder: str, name: str) -> str:
     while shared < min(len(here), len(there) - 1) and here[shared] == there[shared]:
         shared += 1
     return "../" * (len(here) - shared) + quote("/".join(there[shared:]))
+
+
+def quoted_fragment(fragment: str) -> str:
+    return fragment and quote(fragment, "#%/?:@!$&'()*+,;=")
+
+
+def _query_for_scripts(doc: Doc) -> str:
+    path, mark, query = doc.url.partition("?")
+    return mark + query if query and doc.type in media.PAGES and media.expected_at(path) in media.PAGES else ""
 
 
 def _leads_to(folder: str, written: str, name: str) -> bool:
@@ -69,7 +82,7 @@ class Destinations:
         found, fragment = None, ""
         for _ in range(limits.REDIRECTS + 1):
             if doc.hash and doc.name and (doc.guest or self._scope.shows(doc.url, doc.type, doc.roles)):
-                found = Destination(doc.id, doc.name, fragment, doc.url.endswith("/"))
+                found = Destination(doc.id, doc.name, fragment, doc.url.endswith("/"), _query_for_scripts(doc))
             if not doc.target:
                 break
             fragment, doc = doc.fragment or fragment, self._record.get(doc.target)
@@ -78,8 +91,9 @@ class Destinations:
 
 class Linker:
     def __init__(self, store: Store, settings: Settings, scope: Scope) -> None:
-        self._store, self._settings = store, settings
+        self._settings, self._scope = settings, scope
         self.destinations = Destinations(store, scope)
+        self.has_placeholders = settings.placeholders and not settings.absolute_links
 
     def destination(self, link: Link) -> Destination | None:
         return None if self._settings.absolute_links or not link.role else self.destinations.of(link.url)
@@ -89,20 +103,23 @@ class Linker:
         to = self.destination(link)
         if not link.written and not self._settings.absolute_links and (not scan.base or (to and to.name == doc.name)):
             return None
+        folder = doc.name.rpartition("/")[0]
         if not to:
+            if self.has_placeholders and link.role == roles.PAGE and doc.type in placeholders.LINKING_TYPES:
+                key = urls.identity(self._scope.stripped(urls.clean(link.url)))
+                return relative(folder, placeholders.name_of(key))
             is_absolute = link.written.lower().startswith(urls.SCHEMES) or (not link.role and ":" in link.written)
             return None if is_absolute else link.url
-        folder = doc.name.rpartition("/")[0]
         reference = relative(folder, to.name)
         if self._settings.noindex and to.is_folder and to.name.rpartition("/")[2] == self._settings.index_name:
             reference = reference[: reference.rfind("/") + 1] or "./"
         elif not to.fragment and (reference == link.written or _leads_to(folder, link.written, to.name)):
             return None
-        return reference + to.fragment
+        return reference + to.query + to.fragment
 
-    def edits(self, doc: Doc, scan: Scan) -> list[Edit]:
+    def edits(self, doc: Doc, scan: Scan, links: list[Link]) -> list[Edit]:
         edits: list[Edit] = []
-        for link in scan.links:
+        for link in links:
             if link.use == "text":
                 continue
             reference = self.reference(doc, link, scan)
@@ -111,9 +128,7 @@ class Linker:
             if reference is None:
                 continue
             starts, has_fragment = link.spans[::2], "#" in reference
-            text = escaped(
-                reference if has_fragment else reference + quote(link.fragment, "#%/?:@!$&'()*+,;="), link.syntax
-            )
+            text = escaped(reference if has_fragment else reference + quoted_fragment(link.fragment), link.syntax)
             ends = link.spans[1::2] if has_fragment else [start + link.size for start in starts]
             edits += [(start, end, text) for start, end in zip(starts, ends, strict=True)]
         return edits

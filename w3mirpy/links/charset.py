@@ -127,14 +127,12 @@ def restored(data: bytes, codec: str) -> bytes:
 def self_describing(data: bytes, header_label: str, *, detected: bool) -> bytes:
     """A script or plain text as UTF-8 with a byte order mark, the only way that it can name its encoding.
 
-    `detected` says that browsers recognise UTF-8 in such a file by themselves, if it shows early enough.
+    `detected` leaves it to browsers to recognise a file that is in UTF-8 already.
     """
     name = _name(header_label)
     if not name or data.startswith((*_BOMS, b"#!")):
         return data
-    if (data.isascii() and codec_of(name) not in NOT_ASCII_BASED) or (
-        name == "utf-8" and detected and not data[:_PRESCAN].isascii()
-    ):
+    if (data.isascii() and codec_of(name) not in NOT_ASCII_BASED) or (name == "utf-8" and detected):
         return data
     return codecs.BOM_UTF8 + (data if name == "utf-8" else data.decode(codec_of(name), "replace").encode())
 

@@ -39,6 +39,7 @@ class Collector:
         self._spans: dict[_Key, list[int]] = {}
         self._edits: dict[_Key, list[Edit]] = {}
         self._room = _MOST_URL_TEXT
+        self._inner: list[Collector] = []
         self._unwritten: dict[tuple[str, int, tuple[str, ...]], None] = {}
 
     def link(
@@ -77,6 +78,13 @@ class Collector:
         if len(self._unwritten) < MOST_GUESSES:
             self._unwritten[reference.partition("#")[0], role, tuple(bases)] = None
 
+    def nested(self) -> "Collector":
+        """For a document inside this one, which may declare a base of its own."""
+        inner = Collector(self.url, self.scan.codec)
+        inner.byte_codec = self.byte_codec
+        self._inner.append(inner)
+        return inner
+
     def edit(self, start: int, end: int, place: Place, text: str = "") -> Edit:
         return place.offset(start), place.offset(end), text
 
@@ -108,6 +116,12 @@ class Collector:
             suffix = decoded(fragment, self.byte_codec)
             scan.links.append(Link(url, written, role, syntax, use, size, suffix, spans, self._edits.get(key, [])))
         self._resolve_unwritten(base)
+        for inner in self._inner:
+            inner.url, inner._room = base, self._room
+            found, self._room = inner.finish(), inner._room
+            scan.links += found.links
+            scan.edits += found.edits
+            scan.problems += found.problems
         return scan
 
     def _resolve_unwritten(self, base: str) -> None:

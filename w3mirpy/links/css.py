@@ -27,12 +27,11 @@ _UNQUOTED = compiled(
 )
 _MAY_HAVE_URL = compiled(rb"(?i)url\(|@import|image-set\(|\\")
 _TAKE_STRINGS = {b"url", b"image-set", b"-webkit-image-set"}
-# These load in CORS mode, which no file on disk passes.
+# These load in CORS mode, which no file on disk passes. A custom property may feed one of them,
+# and a relative URL in it would be resolved against whichever stylesheet uses it.
 _EMBEDDED = compiled(
-    rb"(?:-webkit-)?(?:mask[-a-z]*|shape-outside|(?:backdrop-)?filter|clip-path)|fill|stroke|marker[-a-z]*|offset-path"
-    rb"|--.*(?:mask|icon).*"
+    rb"--|(?:-webkit-)?(?:mask|shape-outside|(?:backdrop-)?filter|clip-path)|fill|stroke|marker|offset-path"
 )
-_ROOTED = compiled(rb"(?i)\s*+(?:/|https?:)")
 
 
 def scan_css(data: bytes, place: Place, found: Collector, property_name: bytes = b"") -> None:
@@ -47,9 +46,7 @@ def scan_css(data: bytes, place: Place, found: Collector, property_name: bytes =
             return
         plain = css_unescaped(value)
         raw_end = None if plain is value else start + len(value)
-        # A relative URL in a custom property would be resolved against whichever stylesheet uses it.
-        movable = property_name.startswith(b"--") and _ROOTED.match(plain)
-        use = "embed" if movable or (len(property_name) < 100 and _EMBEDDED.fullmatch(property_name)) else ""
+        use = "embed" if _EMBEDDED.match(property_name) else ""
         found.link(plain, start, place, roles.REQUISITE, use=use, raw_end=raw_end)
 
     while token := _TOKEN.search(data, position):

@@ -66,8 +66,8 @@ def _cuts(attributes: Attributes, place: Place, found: Collector, *names: bytes)
 def scan_element(tag: bytes, attributes: Attributes, place: Place, found: Collector, *, svg: bool, old: bool) -> None:
     """`old` is set for pages of w3mir 1.0.10, whose W3MIR attributes hold the original addresses."""
     checks = _cuts(attributes, place, found, b"integrity", b"crossorigin")
-    if tag in (b"audio", b"video"):
-        # Their `crossorigin` governs the sources and tracks inside them.
+    if tag in (b"audio", b"video") or (tag == b"img" and b"src" not in attributes):
+        # Their `crossorigin` governs files that other elements name.
         found.scan.edits += checks
         checks = []
     animates = tag in (b"set", b"animate") and keyword_of(attributes, b"attributename").endswith(b"href")

@@ -28,7 +28,7 @@ from w3mirpy.links.tags import (
 )
 from w3mirpy.scope import roles
 
-_NOTABLE_TAGS = b"|".join(RAW_TEXT) + b"|svg|math|base|meta|param|applet|object|audio|video"
+_NOTABLE_TAGS = b"|".join(RAW_TEXT) + b"|svg|math|base|meta|param|applet|object"
 _PLAIN_NAMES = b"|".join(sorted(name for name in vocabulary.NAMES if not name.startswith(b"data-")))
 _DULL_NAME = rb"(?!(?i:(?:%s)[ \t\n\f\r/>=]|on|data-))%s" % (_PLAIN_NAMES, NAME)
 _COMMON_ATTRIBUTES = rb"""(?: (?:class|id|title|name|accesskey|target)="[^"]*+")*+"""
@@ -113,8 +113,11 @@ class Markup:
             self.found.link(value, 0, inner, roles.REQUISITE, use="embed" if is_transform else "")
 
     def _base(self, href: Attribute, cut: tuple[int, int]) -> None:
-        if self.found.base is None and not self.place.syntax:
-            self.found.base, self.found.base_at = unescaped_at(href.value, 0, self.place)[0].strip(), href.start
+        if self.found.base is None:
+            self.found.base, self.found.base_at = (
+                unescaped_at(href.value, 0, self.place)[0].strip(),
+                self.place.offset(href.start),
+            )
         self.found.scan.edits.append(self.found.edit(*cut, self.place))
 
     def _element(self, tag: bytes, attributes: Attributes, start: int, end: int, *, svg: bool) -> None:
@@ -129,7 +132,7 @@ class Markup:
             elements.scan_meta(attributes, end, place, found, xml=svg)
         else:
             if tag == b"iframe" and (inline := attributes.get(b"srcdoc")) and len(place.syntax) < _DEEPEST_SRCDOC:
-                Markup(*unescaped_at(inline.value, inline.value_start, place), found).scan_html()
+                Markup(*unescaped_at(inline.value, inline.value_start, place), found.nested()).scan_html()
             elements.scan_element(tag, attributes, place, found, svg=svg, old=self.old)
 
     def _raw_text(self, tag: bytes, start: int) -> int:

@@ -80,6 +80,16 @@ _SIGNATURES = {
     rb"PK\x03\x04": "application/zip",
     rb"\x1f\x8b\x08": "application/gzip",
 }
+_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_COMMENTS = re.compile(rb"(?s)\A\xef\xbb\xbf|/\*.*?\*/")
+_CODE = {
+    SCRIPT: re.compile(
+        rb"""\s*+(?://|(?:var|let|const)\s+[\w$]+\s*[=;,]|[;!(]*function\b[\s\w$]*\(|["']use strict"""
+        rb"|(?:document|window)\.\w|[\w$.]+\([\"'{f]|if\s*\()"
+    ),
+    CSS: re.compile(rb"\s*+(?:@(?:import|charset|media|font-face|layer)\b|[^{}<;]++\{\s*+[-*\w]++\s*+:)"),
+}
 _UNKNOWN = ("", "unknown/unknown", "application/unknown", "*/*")
 
 
@@ -106,16 +116,27 @@ def declared(content_type: str) -> tuple[str, str]:
 
 def decide(kind: str, url: str, head: bytes, *, for_display: bool = False) -> str:
     """The type that a browser would treat a body as, given the declared one and its first bytes."""
+    if kind not in (*_UNKNOWN, BINARY, TEXT, HTML) and not kind.startswith("image/"):
+        return kind
     expected = expected_at(url)
-    if kind in (*_UNKNOWN, BINARY, TEXT, HTML) or kind.startswith("image/"):
-        sniffed = next((found for signature, found in _SIGNATURES.items() if re.match(signature, head)), "")
-        if kind in _UNKNOWN:
-            if sniffed in ("", XML, HTML) and expected in SCANNED and (expected != PDF or not sniffed):
-                return expected
-            return sniffed or expected or (BINARY if re.search(rb"[\x00-\x08\x0e-\x1a]", head) else TEXT)
-        if sniffed.startswith("image/") or (sniffed == PDF and kind != HTML):
-            return sniffed
-        # Stylesheets and scripts are used under a wrong type too, and then only their own extension works.
-        if expected in (CSS, SCRIPT) and (kind == BINARY or (for_display and b"<" not in head.lstrip()[:1])):
+    sniffed = next((found for signature, found in _SIGNATURES.items() if re.match(signature, head)), "")
+    if sniffed.startswith("image/") or (sniffed == PDF and kind != HTML):
+        return sniffed
+    # Stylesheets and scripts are used under a wrong type too, and from disk only their own extension works.
+    if expected in (CSS, SCRIPT) and kind == BINARY:
+        return expected
+    if for_display and not kind.startswith("image/") and not head.lstrip().startswith(b"<"):
+        if expected in (CSS, SCRIPT):
             return expected
+        text = b"" if kind == TEXT and expected == TEXT else _COMMENTS.sub(b"", head)
+        if code := next((found for found, pattern in _CODE.items() if pattern.match(text)), ""):
+            return code
+    is_binary = bool(_BINARY_BYTE.search(head)) and not head.startswith(_WIDE_MARKS)
+    if kind in _UNKNOWN:
+        if sniffed in ("", XML, HTML) and expected in SCANNED and (expected != PDF or not sniffed):
+            return expected
+        return sniffed or expected or (BINARY if is_binary else TEXT)
+    # Some servers call whatever they do not know plain text.
+    if kind == TEXT and is_binary and expected != TEXT:
+        return sniffed if sniffed not in ("", HTML, XML) else BINARY
     return kind

@@ -14,6 +14,7 @@ _FILE_NAME = compiled(
     rb"""["'`(](?![ +,])(?:(?<=["'`])|(?<=url\())((?:[-\w./@%~+,: \x80-\xff]|\\/|\\u002[Ff]|\(\w{1,20}\)){4,400}+)"""
     rb"""(\?[-\w=&.%]{0,200}+)?(?:\#[-\w]{0,100}+)?(?=\\?["'`)])"""
 )
+_IN_WRITTEN_TAG = compiled(rb"=(?:(?<=(?i: src=))|(?<=(?i: href=)))([-\w./%~]{4,400}+)()(?=[ >])")
 _ESCAPED_SLASH = compiled(rb"\\/|\\u002[Ff]")
 _KNOWN_ENDING = compiled(rb"(?i)[^/. ]\.(?:(%s)|m?js|css|json|html?|xml|txt|wasm)$" % _MEDIA)
 _SENTENCE = compiled(rb"[^/ ]*+ |.*[,:] ")
@@ -21,7 +22,7 @@ _SENTENCE = compiled(rb"[^/ ]*+ |.*[,:] ")
 
 def file_names(data: bytes, codec: str = "utf-8") -> list[str]:
     names = []
-    for path, query in _FILE_NAME.findall(data):
+    for path, query in _FILE_NAME.findall(data) + _IN_WRITTEN_TAG.findall(data):
         ending = b"." in path and _KNOWN_ENDING.search(path[-12:])
         if ending and (b" " not in path or not _SENTENCE.match(path) or (ending[1] and path.count(b" ") < 3)):
             names.append(decoded(_ESCAPED_SLASH.sub(b"/", path) + query, codec))

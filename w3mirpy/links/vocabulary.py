@@ -35,7 +35,7 @@ LAZY = _words(
 )
 SRCSETS = _words(b"srcset imagesrcset data-srcset data-lazy-srcset data-original-set data-bgset")
 PAINTS = _words(b"fill stroke filter mask clip-path marker marker-start marker-mid marker-end cursor")
-NAMES = {name for _, name in URL_ATTRIBUTES} | LAZY | SRCSETS | _words(b"style srcdoc ping")
+NAMES = {name for _, name in URL_ATTRIBUTES} | LAZY | SRCSETS | _words(b"style srcdoc ping crossorigin")
 """Every attribute that the HTML scanner must stop for, besides `on*` and `data-*`."""
 
 MEDIA = _words(b"img source video audio iframe embed script")

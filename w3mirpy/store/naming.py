@@ -14,12 +14,18 @@ EXTERNAL, OURS = "_external", "_w3mir"
 LISTING = "_listing.html"
 """The file name in the record of a folder listing that we made up, which must leave a real index its name."""
 
-_UNPORTABLE = re.compile('[<>:"/\\\\|?*;\x00-\x1f\x7f-\x9f\ufffe\uffff\U00010000-\U0010ffff]')
+_UNPORTABLE = re.compile('[<>:"/\\\\|?*;\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff\U00010000-\U0010ffff]')
 _UNUSABLE = re.compile("[/\x00-\x1f\x7f-\x9f]")
 _DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³])(?= *(?:\.|$))")
+_SHORT_ALIAS = re.compile(r"(?i)(?:git|w3mir[rc]?|refere)~\d")
+"""What Windows also calls `.git`, the config and the state."""
+_INVISIBLE = "\u200c\u200d\u200e\u200f\u206a\u206b\u206c\u206d\u206e\u206f\ufeff"
+"""HFS+ ignores these in a name."""
+_VERSION = re.compile(r"(?i)(?:(?:v|ver|version|rev|t|ts|hash|_)=[-\w.]++|[0-9a-f.]++)")
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _SERVER_SIDE = frozenset("php php3 php4 php5 phtml asp aspx ashx jsp cgi cfm do action".split())
-_NEEDS_EXTENSION = (media.HTML, media.XHTML, media.CSS, media.SCRIPT, media.SVG, media.PDF, media.XML)
+_NEEDS_EXTENSION = (media.HTML, media.XHTML, media.CSS, media.SCRIPT, media.SVG, media.PDF)
+_SHOWN_AS_TEXT = ("", media.TEXT, media.CSS, media.SCRIPT, media.JSON, "text/vtt", "text/csv")
 _SUFFIX_ROOM = 12
 
 
@@ -33,11 +39,10 @@ def decoded(text: str) -> str:
 
 def fold(path: str) -> str:
     """Equal for names that Windows or macOS would take for one."""
-    return (
-        path.lower()
-        if path.isascii()
-        else unicodedata.normalize("NFC", unicodedata.normalize("NFD", path).upper().casefold())
-    )
+    if path.isascii():
+        return path.lower()
+    visible = re.sub(f"[{_INVISIBLE}]", "", path)
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", visible).casefold().upper().casefold())
 
 
 def tag(text: str, length: int = 6) -> str:
@@ -51,18 +56,23 @@ def _cut(text: str, size: int) -> str:
 def _with_extension(name: str, media_type: str, has_query: bool) -> str:
     """`name` with an extension under which a browser opens this type from disk."""
     known, extension = media.EXTENSIONS.get(media_type), media.extension_of(name)
-    if not known or extension in known:
+    if known and extension in known:
         return name
     implied = media.by_extension(name)
-    if media_type in _NEEDS_EXTENSION:
-        suits = media_type == media.XML and implied in media.XMLS
-    elif media_type == media.TEXT:
-        suits = implied not in (media.HTML, media.XHTML, media.SVG, media.XML) and extension not in _SERVER_SIDE
-        suits = suits and (bool(extension) or not has_query)
-    else:
-        suits = bool(extension) and extension not in _SERVER_SIDE and implied not in media.SCANNED
-        suits = suits or (media_type in media.FEEDS and implied == media.XML)
-    return name if suits else f"{name}.{known[0]}"
+    tells_nothing = extension in _SERVER_SIDE or not extension
+    if media_type in (media.XML, *media.FEEDS) or (not known and media_type.endswith("+xml") and tells_nothing):
+        return (
+            name
+            if implied in (media.XML, *media.FEEDS) or (media_type == media.XML and implied in media.XMLS)
+            else f"{name}.xml"
+        )
+    if media_type == media.TEXT or (not known and media_type.startswith("text/")):
+        misleads = implied not in _SHOWN_AS_TEXT or extension in _SERVER_SIDE or (has_query and not extension)
+        return f"{name}.txt" if misleads else name
+    if not known:
+        return f"{name}.json" if media_type.endswith("+json") and tells_nothing else name
+    misleads = media_type in _NEEDS_EXTENSION or tells_nothing or implied in (*media.SCANNED, media.TEXT)
+    return f"{name}.{known[0]}" if misleads else name
 
 
 class Naming:
@@ -77,11 +87,11 @@ class Naming:
     def clean(self, segment: str, suffix: str = "") -> str:
         """One legal file or folder name, with `suffix` before its extension."""
         name = (_UNPORTABLE if self.portable else _UNUSABLE).sub("_", segment) or "_"
-        if name[0] == ".":
-            name = "_" + name[1:]
+        if name.lstrip(_INVISIBLE)[:1] in ".":
+            name = "_" + name.removeprefix(".")
         if self.portable:
             name = name[:-1] + "_" if name[-1] in ". " else name
-            name = "_" + name if _DEVICE.match(name) else name
+            name = "_" + name if _DEVICE.match(name) or _SHORT_ALIAS.match(name) else name
         if not suffix and len(name.encode()) <= self._longest_name:
             return name
         extension = media.extension_of(name)
@@ -112,17 +122,21 @@ class Naming:
         extension = media.extension_of(name)
         if filename == LISTING or (filename and media_type not in media.PAGES and (query or not self._tells(name))):
             name, query = filename, ""
-        if media.by_extension(name) == media_type and media_type in (media.CSS, media.SCRIPT) and not with_query:
+        # From disk a query is ignored, so a script that asks for `a.png?v=2` gets `a.png`.
+        is_version = media_type in (media.CSS, media.SCRIPT) or (
+            media_type not in media.PAGES and _VERSION.fullmatch(query)
+        )
+        if media.by_extension(name) == media_type and is_version and not with_query:
             query = ""
         index = self._settings.index_name
         if not name:
-            name = index if media_type in media.PAGES or "." not in index else index.rpartition(".")[0]
+            name = index if media_type == media.HTML or "." not in index else index.rpartition(".")[0]
             extension = media.extension_of(name)
         if query:
             keeps = bool(extension) and extension not in _SERVER_SIDE
             ending = name[name.rfind(".") :] if keeps else ""
             name = f"{name.removesuffix(ending)}_{decoded(query).replace('/', '_')}{ending}"
-        if name != index or media_type not in media.PAGES:
+        if name != index or media_type != media.HTML:
             name = _with_extension(name, media_type, bool(query))
         if self._settings.lowercase:
             folders, name = [folder.lower() for folder in folders], name.lower()
