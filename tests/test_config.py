@@ -108,6 +108,8 @@ def test_addresses_and_directories(loaded, line, prefix, directory):
         ("Login: http://h/login", "go together"),
         ("Login-Field: pw=${W3MIR_UNSET}", "W3MIR_UNSET is not set"),
         ("CA-File: gone.pem", "there is no file"),
+        pytest.param("CA-File: " + "x" * 300, "there is no file", id="long name"),
+        ("HTTP-Proxy: socks5://p:1", "expected host:port"),
         ("Include: gone", "cannot be read"),
         ("Include: .w3mirrc", "in a loop"),
     ],

@@ -1,5 +1,6 @@
 """The man pages say what the tables declare."""
 
+import importlib
 import re
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from w3mirpy import limits
+from w3mirpy.cli.main import COMMANDS
 from w3mirpy.config import table
 from w3mirpy.config.settings import Settings
 
@@ -27,6 +29,13 @@ def items(text):
 def test_every_flag_is_listed_and_no_other():
     listed = [name for tag, _ in items(section("w3mir.1", "FLAGS", "COMMANDS")) for name in re.findall(r"-(\S+)", tag)]
     assert sorted(listed) == sorted(name for flag in table.FLAGS for name in (flag.name, *flag.aliases))
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_is_listed_with_its_flags(name):
+    (tag,) = (tag for tag, _ in items(section("w3mir.1", "COMMANDS", "ENVIRONMENT")) if f"w3mir {name}" in tag)
+    flags = importlib.import_module(f"w3mirpy.cli.{name}").FLAGS
+    assert set(re.findall(r"--(\w+)", tag)) == {flag.name for flag in flags}
 
 
 def test_every_directive_and_word_is_listed_and_no_other():

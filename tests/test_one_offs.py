@@ -73,8 +73,10 @@ def test_a_namesake_does_not_pass_for_unchanged(serve, mirror, tmp_path):
 def test_a_site_does_not_choose_which_file_is_replaced(serve, mirror):
     site = serve({"/get?1": Answer("theirs", type="text/plain", headers={"Content-Disposition": "a; filename=my.txt"})})
     (mirror / "my.txt").write_text("mine")
-    assert "my.txt is left as it is" in mirror.w3mir(f"{site.url}/get?1").err
-    assert mirror.files() == {"my.txt": b"mine", "my~1.txt": b"theirs"}
+    site.routes["/w3mir.ini"] = Answer("URL: elsewhere", type="text/plain")
+    assert "my.txt is left as it is" in mirror.w3mir(f"{site.url}/get?1", f"{site.url}/w3mir.ini").err
+    assert [mirror.text(name) for name in ("my.txt", "my~1.txt")] == ["mine", "theirs"]
+    assert len(mirror.files()) == 3 and "w3mir.ini" not in mirror.files()
 
 
 @covers("-s")

@@ -73,6 +73,12 @@ def test_proxies_from_the_environment(serve, mirror, proxy, trusting):
     assert not plain.log[-1].headers["Via"] and mirror.text("secure/a.txt") == "a"
 
 
+def test_a_malformed_proxy_variable_is_named_but_not_shown(serve, mirror):
+    ran = mirror.w3mir("-s", serve().url, env={"http_proxy": f"http://{USER}:{PASSWORD}/x@127.0.0.1:1"}, expect=1)
+    assert "http_proxy" in ran.err
+    assert_kept(mirror, ran)
+
+
 @covers("-pflush", "Proxy-Options: revalidate", "Proxy-Options: no-store", "Proxy-Options: no-pragma")
 def test_wishes_to_caches(serve, mirror):
     cache = serve({"http://site.invalid/": "cached"})

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from w3mirpy.config.compile import COMMAND_LINE, Compiler
+from w3mirpy.config.compile import Compiler
 from w3mirpy.config.settings import Entry, Settings
-from w3mirpy.config.source import MOST_PROBLEMS, Reader, default_config
+from w3mirpy.config.source import COMMAND_LINE, MOST_PROBLEMS, Reader, default_config
 from w3mirpy.errors import ConfigError
 from w3mirpy.scope import roles
 from w3mirpy.text import without_userinfo
@@ -93,7 +93,7 @@ def _missing_files(settings: Settings, places: dict[str, str]) -> Iterator[str]:
     ):
         value = getattr(settings, field)
         for path in value if isinstance(value, tuple) else (value,):
-            if isinstance(path, Path) and not path.is_file():
+            if isinstance(path, Path) and not os.path.isfile(path):
                 yield f"{places[field]}: {directive}: there is no file {path}"
 
 

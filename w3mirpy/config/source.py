@@ -1,5 +1,6 @@
 """Reads config files, as people save them, into entries."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +18,7 @@ _SPACES = re.compile("[\t\xa0\u2007\u2009\u202f\u3000]")
 
 
 def default_config(directory: Path) -> Path | None:
-    return next((directory / name for name in DEFAULT_NAMES if (directory / name).exists()), None)
+    return next((directory / name for name in DEFAULT_NAMES if os.path.exists(directory / name)), None)
 
 
 def read_small_text(path: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """Parsers for directives' values. Each raises ValueError with a cause that a user can act on."""
 
+import contextlib
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -140,10 +141,12 @@ def typed_url(word: str) -> str:
 
 def proxy(value: str) -> str:
     value = unquoted(value)
-    address = url_with_userinfo(with_userinfo_from_environment(value if "://" in value else "http://" + value))
-    if address.startswith("ftp:"):
-        raise ValueError("expected host:port, or an http:// or https:// address")
-    return urls.origin(address)
+    value = with_userinfo_from_environment(value if "://" in value else "http://" + value)
+    with contextlib.suppress(ValueError):
+        # An @ in the path is the end of a password whose start was taken for the host.
+        if re.fullmatch(r"https?://[^/]+/[^@]*", address := url_with_userinfo(value)):
+            return urls.origin(address)
+    raise ValueError("expected host:port, or an http:// or https:// address; in a password, write / as %2F")
 
 
 def header_text(value: str) -> str:

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from w3mirpy.config.settings import Settings
+from w3mirpy.config.source import DEFAULT_NAMES
 from w3mirpy.errors import MirrorError
 from w3mirpy.events import Observer
 from w3mirpy.links import media
@@ -36,7 +37,7 @@ class LooseFiles:
         self._naming = Naming(settings, settings.scope)
         self._in_mirror = any(map(is_mirror, (self._root, *self._root.parents)))
         self._starts = {urls.identity(start.url) for start in settings.starts}
-        self._owners: dict[str, str] = {}
+        self._owners = dict.fromkeys(DEFAULT_NAMES, "a config, which no site may write")
 
     def _expected_names(self, url: str) -> list[str]:
         kinds = [media.expected_at(url)] if media.expected_at(url) else [media.HTML, media.BINARY, media.TEXT]
@@ -86,14 +87,11 @@ class LooseFiles:
         if not wanted.parent.resolve().is_relative_to(self._root.resolve()):
             raise MirrorError(f"{name} was not saved: a symlink would take it out of {self._root}")
         for number in itertools.count(1):
-            if not os.path.lexists(path):
+            keeps = self._settings.only_nonexistent
+            if not os.path.lexists(path) or (not keeps and self._may_replace(path, mark, expected and path == wanted)):
                 break
-            if path.is_file() and (
-                self._settings.only_nonexistent or file_digest(str(path)) == file_digest(str(source))
-            ):
+            if path.is_file() and (keeps or file_digest(str(path)) == file_digest(str(source))):
                 return path
-            if self._may_replace(path, mark, expected and path == wanted):
-                break
             path = wanted.with_name(self._naming.clean(wanted.name, f"~{number}"))
         if path != wanted:
             self._observer.warning(f"{name} is left as it is; the new file is {path.name}")
