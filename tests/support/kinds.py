@@ -109,7 +109,7 @@ PLACES = {
         "d.svg": svg('<style><![CDATA[@import "s.css";]]></style><image l:href="@/b/a.png" width="9"/>'),
         "s.css": "image{opacity:.5}",
     }
-    | pictures("b/a.png"),
+    | pictures("a.png", "b/a.png"),
     "scripts": {
         "": START + "<img id=a data-src=@/lazy><img id=b><img id=c><script src=js/s.js></script>",
         "js/s.js": "a.src=a.dataset.src;var l=['a b','on.png?v=2','wrong.png'];b.src=l[1];c.src='my pic.png';"
