@@ -99,6 +99,8 @@ def test_helpers_for_reading_from_disk(serve, mirror):
     assert any(link.endswith(".html") and f"{site.url}/out.html" in mirror.text(link) for link in links)
     assert any(link.startswith("_external/") for link in links)
     assert "index.html" in str(PdfReader(mirror / "a.pdf").pages[0]["/Annots"][0].get_object()["/A"])
+    mirror.of(site, path="/d/").w3mfix()
+    assert (mirror / "a.pdf").read_bytes() == pdf.getvalue()
 
 
 @covers("Options: sitemaps", "Options: trust-sitemap", "Sitemap")

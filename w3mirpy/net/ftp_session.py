@@ -41,9 +41,9 @@ class Session(ftplib.FTP):
         words = (login.user, login.password) if login else ("anonymous", "anonymous@")
         try:
             self.login(*(word.encode(errors="surrogateescape").decode("latin-1") for word in words))
-        except (ftplib.error_perm, ValueError):
-            # The server's own words are left out, as they may repeat the password.
-            cause = "the user or password" if login else "an anonymous login"
+        except (ftplib.error_perm, ValueError) as error:
+            # The server's own words may repeat a password.
+            cause = "the user or password" if login else f"an anonymous login ({str(error)[:200]})"
             advice = "see Auth-User and Auth-Passwd, or ~/.netrc"
             raise FetchError(f"the FTP server refused {cause}; {advice}", transient=False) from None
 
