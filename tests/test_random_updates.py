@@ -14,7 +14,13 @@ from support.site import Answer, page, redirect
 
 PATHS = ["/a", "/a/", "/a/index.html", "/A.html", "/a.html", "/a.html?x=1", "/b/c.html", "/s.js?v=1", "/s.js?v=2"]
 paths, link_lists = st.sampled_from(PATHS), st.lists(st.sampled_from(["/", *PATHS]), max_size=4)
-TROUBLES = [Answer(status=500), Answer(status=403), Answer("half a page", cut_after=3), page(text="for sale")]
+TROUBLES = [
+    Answer(status=500),
+    Answer(status=403),
+    Answer("half a page", cut_after=3),
+    page(text="for sale"),
+    redirect("/a"),
+]
 
 
 def graph_of(mirror):
@@ -24,7 +30,9 @@ def graph_of(mirror):
     def label(name, link):
         if "://" in link:
             return link
-        return re.search(r"\[.*?\]|for sale", files[posixpath.normpath(posixpath.join(name, "..", unquote(link)))])[0]
+        return re.search(
+            r"\[.*?\]|for sale", files[posixpath.normpath(posixpath.join(name, "..", unquote(link.partition("?")[0])))]
+        )[0]
 
     return {re.sub(r'href="(.*?)"', lambda link, name=name: label(name, link[1]), text) for name, text in files.items()}
 
@@ -55,7 +63,9 @@ def test_a_changing_and_failing_site(serve, runner, tmp_path):
 
         @rule(path=paths, to=paths)
         def move(self, path, to):
-            self.routes[path] = redirect(to)
+            # A loop is a failure, which keeps the old copy, so it must not last.
+            if to != path and getattr(self.routes.get(to), "status", 200) == 200:
+                self.routes[path] = redirect(to)
 
         @rule()
         def share(self):

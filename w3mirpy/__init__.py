@@ -53,7 +53,7 @@ def mirror(
     if config.one_off:
         from w3mirpy.crawl.oneoff import one_off
 
-        return one_off(config, Listener(on_document))
+        return one_off(config, Listener(on_document), link_check=False)
     return run.mirror(replace(config, force=force), Listener(on_document))
 
 

@@ -72,7 +72,7 @@ def _run(program: str, name: str, argv: Sequence[str]) -> NoReturn:
             terminal.error(line)
     except KeyboardInterrupt:
         code = 130
-        terminal.error("interrupted" + "; the next run carries on" * (name in ("mirror", "fix")))
+        terminal.error("interrupted")
     except BrokenPipeError:
         code = 0 if name != "mirror" else 1
     except OSError as error:

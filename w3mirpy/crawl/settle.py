@@ -7,7 +7,7 @@ from w3mirpy.links import media
 from w3mirpy.scope import roles
 from w3mirpy.store.held import Change
 from w3mirpy.store.names import Claims
-from w3mirpy.store.record import FAILED, Doc, Version
+from w3mirpy.store.record import FAILED, REDIRECT_LOOP, Doc, Version
 from w3mirpy.store.store import Store
 from w3mirpy.store.whereabouts import Whereabouts
 
@@ -28,7 +28,8 @@ class Settlement:
             if (walk.held.get(twin.twin) or twin).hash != (walk.held.get(twin.id) or twin).hash:
                 self._store.keep_original(twin)
         for change in walk.held:
-            if walk.has_reached(doc := record.get(change.id)):
+            doc = record.get(change.id)
+            if walk.has_reached(doc) and doc.reason != REDIRECT_LOOP:
                 self._change(doc, change)
         record.mark_found(walk.number, media.PAGES, roles.PAGE, all_seen=not (self._guest or blind))
         if settings.remove and not self._guest:

@@ -13,6 +13,7 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
+from w3mirpy.config import values
 from w3mirpy.config.settings import Settings
 from w3mirpy.errors import ConfigError
 from w3mirpy.net import wire
@@ -34,7 +35,10 @@ def proxy_for(settings: Settings, origin: str) -> str:
         proxy = os.environ.get(f"{scheme}_proxy", os.environ.get(f"{scheme.upper()}_PROXY", ""))
         if not proxy or requests.utils.should_bypass_proxies(origin + "/", None):
             return ""
-        proxy = proxy if "://" in proxy else "http://" + proxy
+        try:
+            proxy = values.proxy(proxy)
+        except ValueError as error:
+            raise FetchError(f"{scheme}_proxy: {error}", transient=False) from None
     if settings.proxy_user:
         login = f"{quote(settings.proxy_user, safe='')}:{quote(settings.proxy_password, safe='')}@"
         proxy = without_userinfo(proxy).replace("://", "://" + login, 1)

@@ -6,9 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from w3mirpy.config import load
-from w3mirpy.config.compile import COMMAND_LINE
 from w3mirpy.config.settings import Settings
-from w3mirpy.config.source import Reader, default_config
+from w3mirpy.config.source import COMMAND_LINE, Reader, default_config
 from w3mirpy.errors import ConfigError
 from w3mirpy.store.database import is_mirror, is_old_mirror
 from w3mirpy.store.store import Store
