@@ -16,6 +16,8 @@ _START = re.compile(rb"""(?:=>|return|[=:?])\s*+(?=["'`({]|[\w$.]{1,60}+\s*+\+)"
 _ENDING = re.compile(rb"""[+}]\s?["']?[-\w.]{0,60}?\.(?:m?js|css)["'`?]""")
 _ENTRY = re.compile(rb"""(?:"([^"]*+)"|'([^']*+)'|(?<![\w$.])([\w$]++))\s*+:\s*+["'`]([^"'`]*+)["'`]""")
 _REQUESTED = re.compile(rb"""\.[eu]\((?:/\*[^*]{0,200}+\*/\s*+)?(?:(\d++(?:e\d)?)|"([-\w~./]{1,200}+)")\)""")
+_NAMER = re.compile(rb"\.u\s?=[^;,]*+\Z")
+_LONGEST_NAMER = 1000
 _FILE = re.compile(rb"\.(?:m?js|css)(?:\?[^\s]*)?\Z")
 _PUBLIC_PATH = re.compile(rb"""\.p\s?=\s?["'`]([-\w:/.@~]{0,200}/)["'`][,;}\n]""")
 
@@ -70,9 +72,7 @@ def chunk_names(data: bytes) -> Iterator[str]:
             continue
         terms = [_term(match) for match in matches]
         ids = {key for term in terms for key in term.table}
-        is_runtime = re.search(
-            rb"\.u\s?=[^=]{0,30}(?:=>|return)\Z", data[max(start.start() - 40, 0) : start.end()].rstrip()
-        )
+        is_runtime = _NAMER.search(data, max(start.start() - _LONGEST_NAMER, 0), start.end())
         if is_runtime and not any(term.required for term in terms) and requested is None:
             ids |= (requested := {_id(number) or name for number, name in _REQUESTED.findall(data)})
         for key in sorted(ids):

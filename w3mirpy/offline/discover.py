@@ -20,6 +20,7 @@ VERSION = 1
 
 _KINDS = {media.HTML: "page", media.SCRIPT: "script", media.JSON: "json"}
 _MOST_ABOVE = 4
+_AFTER_HEAD = 8000
 _PATH = rb"[-\w./@%~]{1,300}+"
 _QUERY = rb"(?:\?[-\w=&.%]{0,200}+)?+"
 _DATA = re.compile(r"[^/.]\.(?:csv|tsv|ya?ml|toml|geojson|topojson|ndjson|bin|dat|data|gz|cjs|glb|gltf)$")
@@ -104,11 +105,12 @@ def discover(data: bytes, url: str, media_type: str, neighbours: Sequence[str]) 
     """`neighbours` are the page that loads the file and the top of the scope."""
     kind = _kind(url, media_type)
     places = _Places(url, (url, *neighbours[1:]) if kind == "page" else neighbours)
-    found = [recipes.references(data, url, kind, {"top": [places.top], "page": [places.page], "above": places.above})]
+    head = data[: max(data.find(b"</head>"), 0) + _AFTER_HEAD] if kind == "page" else data
+    found = [recipes.references(head, url, kind, {"top": [places.top], "page": [places.page], "above": places.above})]
     if kind == "page":
         found.append(_in_page(data, places))
-    elif kind == "script":
-        found.append(_in_script(Script(data), places))
+    elif kind == "script" and not (script := Script(data)).is_index:
+        found.append(_in_script(script, places))
     elif kind == "json":
         names = (name for name in file_names(data) if not name.startswith(("http:", "https:", "//")))
         found.append(base + name if name[0] != "/" else name for name in names for base in {places.own, places.page})

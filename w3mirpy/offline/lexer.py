@@ -13,7 +13,8 @@ _EXPRESSION = re.compile(rb"/((?:[^/\\\[\n]++|\\.|\[(?:[^\]\\\n]++|\\.)*+\])++)/
 _BEFORE_EXPRESSION = re.compile(
     rb"(?<![\w$.])(?:return|typeof|instanceof|in|of|new|delete|void|throw|case|do|else|yield|await|default)\Z"
 )
-_CONDITION = re.compile(rb"(?<![\w$.])(?:if|while|for|with)\s*\Z")
+_CONDITION = re.compile(rb"(?:if|while|for)(?<![\w$.]if)(?<![\w$.]while)(?<![\w$.]for)\s*+(?=\()")
+_GROUP = re.compile(rb"\((?:[^()]++|" * 6 + rb"(?!)" + rb")*+\)" * 6)
 _LONGEST_CONDITION = 300
 
 
@@ -25,22 +26,18 @@ def last_before(code: bytes | bytearray, position: int) -> int:
 
 
 def _closes_condition(code: bytearray, end: int) -> bool:
-    depth = 0
-    for position in range(end - 1, max(end - _LONGEST_CONDITION, -1), -1):
-        depth += (code[position] == ord(")")) - (code[position] == ord("("))
-        if not depth:
-            return bool(_CONDITION.search(code, max(position - 12, 0), position))
-    return False
+    conditions = _CONDITION.finditer(code, max(end - _LONGEST_CONDITION, 0), end)
+    return any(_GROUP.fullmatch(code, condition.end(), end) for condition in conditions)
 
 
 def _divides(code: bytearray, slash: int) -> bool:
     end = last_before(code, slash)
-    last = bytes(code[end - 1 : end])
+    last = code[end - 1 : end]
     if last == b")":
         return not _closes_condition(code, end)
     if last.isalnum() or last >= b"\x80":
         return not _BEFORE_EXPRESSION.search(code, max(end - 11, 0), end)
-    return bool(end) and (last in b"]_$\"'`" or code[end - 2 : end] in (b"++", b"--"))
+    return bool(end) and (last in b"]_$\"'`" or code.endswith((b"++", b"--"), 0, end))
 
 
 def code_of(script: bytes) -> bytes | None:
@@ -57,9 +54,11 @@ def code_of(script: bytes) -> bytes | None:
             quote = token.lastgroup == "string"
             blank(start + quote, position - quote)
         elif token[0] == b"/":
+            if script.startswith(b"*", position):
+                return None
             if _divides(code, start):
                 continue
-            if not (expression := _EXPRESSION.match(script, start)) or script[position] == ord("*"):
+            if not (expression := _EXPRESSION.match(script, start)):
                 return None
             position = expression.end()
             # It is a value like a string, and a slash after it divides.

@@ -2,11 +2,13 @@
 
 import base64
 import hashlib
+import itertools
 import json
 import zlib
 from collections.abc import Callable, Container
 
 from w3mirpy import limits
+from w3mirpy.fixup.links import Destinations
 from w3mirpy.links import media
 from w3mirpy.scope import roles, urls
 from w3mirpy.store.record import Doc
@@ -36,21 +38,25 @@ def packed_copy(doc: Doc, data: bytes) -> bytes:
     return b'__w3mir.copy(%s,"%s")\n' % (json.dumps(media_type).encode(), base64.b64encode(zlib.compress(data, 1)))
 
 
-def file_list(store: Store, has_copy: Callable[[Doc], bool]) -> bytes:
+def file_list(store: Store, destinations: Destinations, has_copy: Callable[[Doc], bool]) -> bytes:
     """Rows of address, name and copy, grouped by the folders that they share. See `Files` in helper/addresses.js."""
+    aliases: dict[str, str] = {}
+    folder_addresses: dict[int, str] = {}
+    for doc in itertools.chain(store.record.redirects(), store.record.twins()):
+        if doc.url.startswith("http") and (to := destinations.behind(doc)):
+            aliases[doc.url] = to.name
+            # An app knows its page as `/`, even if the mirror came to it as `/index.html` first.
+            if doc.twin and doc.url.endswith("/"):
+                folder_addresses[doc.twin] = doc.url
     folders: dict[tuple[str, str], list[str]] = {}
-    redirects = []
     for doc in store.record.copies():
-        if doc.twin or not doc.name or not doc.url.startswith("http") or not doc.name.isprintable():
+        if doc.twin or not doc.name or not doc.url.startswith("http") or "\t" in doc.name or "\n" in doc.name:
             continue
-        address, path = urls.folder(doc.url), doc.name[: doc.name.rfind("/") + 1]
-        leaf, name = doc.url[len(address) :], doc.name[len(path) :]
+        url = folder_addresses.get(doc.id, doc.url)
+        address, path = urls.folder(url), doc.name[: doc.name.rfind("/") + 1]
+        leaf, name = url[len(address) :], doc.name[len(path) :]
         row = f"{leaf}\t{name * (name != leaf)}\t{copy_id(doc.name) if has_copy(doc) else ''}"
         folders.setdefault((address, path), []).append(row.rstrip("\t"))
-    for doc in (*store.record.redirects(), *store.record.twins()):
-        target = store.record.get(doc.twin or doc.target)
-        if (target.hash or target.target or target.twin) and doc.url.startswith("http"):
-            redirects.append((doc.url, target.url))
     listed = [(*key, "\n".join(sorted(rows))) for key, rows in sorted(folders.items())]
-    content = {"version": FORMAT, "folders": listed, "redirects": sorted(redirects)}
+    content = {"version": FORMAT, "folders": listed, "aliases": sorted(aliases.items())}
     return b"window.__w3mirFiles=%s\n" % json.dumps(content, separators=(",", ":")).encode()

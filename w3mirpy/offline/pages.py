@@ -11,8 +11,8 @@ from w3mirpy.links.model import WHOLE, Edit
 from w3mirpy.links.tags import Attributes, attributes_in, keyword_of
 from w3mirpy.offline.scripts import Script
 
-_OPENERS = (b"<script", b"<SCRIPT", b"<Script")
-_ELEMENT = re.compile(rb"""(?i)<script((?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)>?((?:[^<]++|<(?!/script))*+)""")
+_OPENERS = (b"<script", b"<S")
+_ELEMENT = re.compile(rb"""(?i)<script(?![^\s/>])((?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)>?((?:[^<]++|<(?!/script))*+)""")
 _LEADING_METAS = re.compile(rb"""(?i)(?:\s*+<meta\s(?:[^>"']++|"[^"]*+"|'[^']*+')*+>)*+""")
 _CLASSIC = re.compile(rb"|(?:text|application)/(?:x-)?(?:java|ecma)script")
 
@@ -41,9 +41,11 @@ def script_elements(page: bytes) -> Iterator[Element]:
     """A quick look, which also finds what only seems to be an element, in a comment or an attribute."""
     for opener in _OPENERS:
         position = 0
-        while (start := page.find(opener, position)) >= 0 and (match := _ELEMENT.match(page, start)):
-            position = match.end()
-            yield Element(start, attributes_in(page, *match.span(1)), match[2], match.start(2))
+        while (start := page.find(opener, position)) >= 0:
+            match = _ELEMENT.match(page, start)
+            position = match.end() if match else start + 1
+            if match:
+                yield Element(start, attributes_in(page, *match.span(1)), match[2], match.start(2))
 
 
 class _Tags(Markup):

@@ -16,27 +16,28 @@ MARK = "w3mir-import:"
 """Put before each specifier of a module, where the helper finds and replaces it."""
 _FUNCTIONS = (
     "\nfunction w3mir$(x){return globalThis.__w3mir?__w3mir.seen(x):x}"
+    "\nfunction w3mir$meta(x,from){return globalThis.__w3mir?__w3mir.meta(from):x}"
     "\nfunction w3mir$import(load,from,...x){return globalThis.__w3mir?__w3mir.load(load,from,...x):load(...x)}\n"
 )
 
 # Each pattern starts with a literal and only then looks behind, which lets the engine skip ahead.
 _IMPORT, _EXPORT = rb"""import(?<![\w$.#"']import)""", rb"""export(?<![\w$.#"']export)"""
-_CLAUSE = rb"(?:[\w$\s,*]|\{[^{}]{0,20000}+\}){1,400}?(?<![\w$])from"
+_CLAUSE = rb"(?:\s*+(?:[\w$\x80-\xff]++|[,*]|\{[^{}]*+\})){1,5}?\s*+from"
 _STATIC_IMPORT = re.compile(rb"""%s(?![\w$])(?:%s)??\s*+(["'])""" % (_IMPORT, _CLAUSE))
 _EXPORT_FROM = re.compile(rb"""%s\s*+(?=[*{])%s\s*+(["'])""" % (_EXPORT, _CLAUSE))
 _EXPORTS = re.compile(rb"%s(?:\s*+[{*]|\s++(?:default|const|let|var|function|class|async)\b)" % _EXPORT)
 _META = re.compile(rb"%s\.meta\b" % _IMPORT)
 _DYNAMIC_IMPORT = re.compile(rb"""import(?<![\w$#]import)\s*+\((?!\s*+\)|[^()"'`]{0,200}+\)[ \t]*+\{)""")
-_ATTRIBUTES = re.compile(rb"\s*+(?:with|assert)\s*+\{[^{}]*+\}")
 _BUNDLERS = (b"webpackChunk", b"webpackJsonp", b"rspackChunk", b"TURBOPACK", b"parcelRequire")
 _LOADERS = (b"fetch(", b"XMLHttpRequest", b".ajax(", b"$.get(")
 _PARSERS = (b"parseFromString", b"createHTMLDocument", b"createContextualFragment", b"responseXML", b"htmlToText")
-_SMALL = 20_000
+_SMALL, _LARGE = 20_000, 200_000
+_ONE_VALUE = re.compile(rb"""(?:var )?[\w.]++ ?[=(](?:[^"'`/()]*+"(?:[^"\\]++|\\.)*+")*+[^"'`/()]*+\)?;?\s*+""")
 
 _PARTS = rb"location|href|origin|protocol|host|hostname|pathname|baseURI|documentURI|URL"
 # Strings are blank by now, so any attribute of three letters passes for `src`.
 _PART_READ = re.compile(rb"""\.(?:(?:%s|src)(?![\w$])|getAttribute(?=\(["'`]   ["'`]\)))""" % _PARTS)
-_BARE_LOCATION = re.compile(rb"location(?<![\w$.#]location)(?![\w$])")
+_BARE_LOCATION = re.compile(rb"location(?<![\w$]location)(?![\w$])")
 _UNPACKED = re.compile(rb"\}\s*+=\s*+([A-Za-z_$][\w$.]*+)(?=\s*+[,;)}])")
 _UNPACKS_PART = re.compile(rb"(?<![\w$.])(?:%s)\s*+[:,}]" % _PARTS)
 _USED_WHOLE = re.compile(rb"(?:[=+]|\$\{|(?:URL|String)\((?:[^()]*,)?)\s*\Z")
@@ -56,7 +57,14 @@ class Script:
     def code(self) -> bytes | None:
         return code_of(self.data)
 
+    @cached_property
+    def is_index(self) -> bool:
+        """Whether it is one large value, such as a search index, which is not worth a closer look."""
+        return len(self.data) > _LARGE and bool(_ONE_VALUE.fullmatch(self.data))
+
     def _has(self, *patterns: re.Pattern[bytes]) -> bool:
+        if self.is_index:
+            return False
         return any(pattern.search(self.data) and pattern.search(self.code or self.data) for pattern in patterns)
 
     @cached_property
@@ -66,7 +74,7 @@ class Script:
     @cached_property
     def is_router(self) -> bool:
         """Whether it chooses what to show by the address."""
-        return all(word in self.data for word in (b".pushState", b"popstate", b"pathname"))
+        return all(word in self.data for word in (b".pushState", b"popstate", b"pathname")) and not self.is_index
 
     @cached_property
     def needs_address(self) -> bool:
@@ -105,6 +113,7 @@ class Script:
             for match in _DYNAMIC_IMPORT.finditer(code)
             if not _is_member(code, match.start())
         ]
+        edits += [(*match.span(), f"w3mir$meta(import.meta,{origin})") for match in _META.finditer(code)]
         if self.needs_address:
             for start, end in set(_address_holders(code)):
                 edits += (start, start, "w3mir$("), (end, end, ")")
@@ -114,15 +123,7 @@ class Script:
 
     def module_edits(self, name: str) -> list[Edit]:
         """The edits for a module that the helper will link."""
-        code, edits = self.code or b"", self.edits(name)
-        for start, end in self._specifiers():
-            attributes = _ATTRIBUTES.match(code, end + 1) if name else None
-            edits.append((start, start, MARK))
-            if attributes:
-                edits.append((*attributes.span(), ""))
-        if name:
-            edits += [(*match.span(), f"__w3mir.meta({json.dumps(name)})") for match in _META.finditer(code)]
-        return edits
+        return [*self.edits(name), *((start, start, MARK) for start, _ in self._specifiers())]
 
 
 def _is_member(code: bytes, start: int) -> bool:

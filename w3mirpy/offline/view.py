@@ -81,7 +81,8 @@ class Offline:
             if doc.name and not doc.twin:
                 stamp = f"{VERSION} {doc.hash} {doc.type} {doc.charset} {self._settings.remove_nomirror}"
                 put(f"{COPIES}/{listing.copy_id(doc.name)}.js", stamp, partial(self._copy, doc))
-        for path, data in ((HELPER, helper_script()), (FILE_LIST, listing.file_list(self._store, has_copy))):
+        files = listing.file_list(self._store, self._destinations, has_copy)
+        for path, data in ((HELPER, helper_script()), (FILE_LIST, files)):
             put(path, hashlib.sha256(data).hexdigest(), partial(bytes, data))
 
     def _pages_read_pages(self) -> bool:

@@ -24,19 +24,25 @@ function carried(url, from, to) {
   const path = url.pathname.split("/");
   let shared = 0;
   while (shared < folders.length && shared < path.length - 1 && folders[shared] === path[shared]) shared++;
-  return new URL("./" + "../".repeat(folders.length - shared) + path.slice(shared).join("/") + url.search + url.hash, to);
+  return new URL(
+    "./" + "../".repeat(folders.length - shared) + path.slice(shared).join("/") + url.search + url.hash,
+    to,
+  );
 }
 
 /** The list of the mirror's files. A folder's rows are read only when asked for, since there may be very many. */
 class Files {
-  constructor(root, { folders, redirects }) {
+  constructor(root, { folders, aliases }) {
     this.root = root;
-    this.redirects = new Map(redirects.map(([from, to]) => [keyOf(new URL(from)), to]));
+    this.aliases = new Map(aliases.map(([address, name]) => [keyOf(new URL(address)), name]));
     this.byAddress = new Map();
     this.byPath = new Map();
     for (const [address, path, rows] of folders) {
       const folder = { address, path, rows };
-      for (const [index, key] of [[this.byAddress, keyOf(new URL(address))], [this.byPath, path]]) {
+      for (const [index, key] of [
+        [this.byAddress, keyOf(new URL(address))],
+        [this.byPath, path],
+      ]) {
         if (!index.has(key)) index.set(key, []);
         index.get(key).push(folder);
       }
@@ -64,15 +70,23 @@ class Files {
   /** The path below the top of the mirror, or null. */
   nameOf(url) {
     const [path, top] = [decoded(url.pathname), decoded(this.root.pathname)];
-    return url.protocol === "file:" && url.host === this.root.host && path.startsWith(top) ? path.slice(top.length) : null;
+    return url.protocol === "file:" && url.host === this.root.host && path.startsWith(top)
+      ? path.slice(top.length)
+      : null;
   }
 
   urlOf(name) {
-    return new URL(name.split("/").map((part) => part.replace(/[%#?:\\]/g, encodeURIComponent)).join("/"), this.root);
+    return new URL(
+      name
+        .split("/")
+        .map((part) => part.replace(/[%#?:\\]/g, encodeURIComponent))
+        .join("/"),
+      this.root,
+    );
   }
 
   /** The file that a static server would answer with. */
-  at(url, hops = 0) {
+  at(url) {
     const path = url.pathname;
     const stem = path.replace(/(\/index)?\.html?$|\/$/, "");
     const isPage = stem !== path || !/\.[a-z]\w*$/i.test(path);
@@ -80,8 +94,8 @@ class Files {
     for (const each of [path + url.search, path, ...spellings]) {
       const other = new URL(url.origin + each);
       const folders = this.byAddress.get(url.host + decoded(folderOf(other.pathname)));
-      const moved = hops < 20 && this.redirects.get(keyOf(other));
-      const file = this.find(folders, "at " + keyOf(other)) ?? (moved ? this.at(new URL(moved), hops + 1) : null);
+      const key = keyOf(other);
+      const file = this.aliases.has(key) ? this.named(this.aliases.get(key)) : this.find(folders, "at " + key);
       if (file) return file;
     }
   }

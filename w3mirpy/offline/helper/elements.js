@@ -93,7 +93,15 @@ function mapElements(addresses) {
     observer.observe(document, { subtree: true, childList: true, attributeFilter: ["href", "action"] });
   });
   for (const type of ["pointerdown", "focusin", "click"]) {
-    addEventListener(type, (event) => event.composedPath().filter((node) => node.tagName in LINKS).forEach(fix), true);
+    addEventListener(
+      type,
+      (event) =>
+        event
+          .composedPath()
+          .filter((node) => node.tagName in LINKS)
+          .forEach(fix),
+      true,
+    );
   }
 
   const { open } = window;

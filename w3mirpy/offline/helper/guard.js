@@ -35,7 +35,7 @@ function pageGuard() {
 
   function keep() {
     const heading = document.querySelector("h1");
-    if (kept || !heading || !textOf(heading)) return;
+    if (!heading || !textOf(heading)) return;
     const main = heading.closest("article, main, [role=main]") ?? document.body;
     const passages = [...main.querySelectorAll("p")].slice(0, 20).map(textOf).filter(Boolean);
     kept = { body: document.body.cloneNode(true), title: document.title, heading: textOf(heading), passages };
@@ -50,8 +50,9 @@ function pageGuard() {
   function start() {
     if (state !== "idle") return;
     state = "started";
-    keep();
-    whenParsed(keep);
+    // Once the app has begun, a heading may be of its making.
+    if (document.querySelector("body > :not(script)")) keep();
+    else whenParsed(keep);
   }
 
   function stop() {

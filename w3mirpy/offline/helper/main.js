@@ -3,12 +3,7 @@
 /** Anywhere else, the page's modules only need to be handed back to the browser. */
 function runModulesAsServed() {
   whenParsed(() =>
-    runModules(async ({ src, text }) => {
-      if (src) return src;
-      const absolute = (specifier) => (/^\.{0,2}\//.test(specifier) ? new URL(specifier, location.href) : specifier);
-      const source = text.replace(/(["'])w3mir-import:(.*?)\1/g, (_, quote, path) => JSON.stringify(absolute(path)));
-      return URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
-    }),
+    runModules(async ({ src, text }) => (src ? { src } : { text: text.replaceAll("w3mir-import:", "") })),
   );
 }
 
@@ -30,11 +25,12 @@ function start(tag, list) {
   answerWorkers(addresses, read);
   mapElements(addresses);
 
-  const linkElement = async ({ src, text }) => (src ? link(addresses.resolve(src).url.href) : link(addresses.base.href, text));
+  const linkElement = async ({ src, text }) =>
+    src ? link(addresses.resolve(src).url.href) : link(addresses.base.href, text);
   whenParsed(() => {
     // A script from elsewhere was not rewritten, and may take the file's address for a page that it does not know.
     if (document.querySelector("script[src^=http], script[type=w3mir-module]")) guard.start();
-    runModules(linkElement);
+    runModules(async (element) => ({ src: await linkElement(element) }));
   });
   // A module that a script adds to the page fails, and is then run in our way.
   addEventListener(
@@ -43,7 +39,12 @@ function start(tag, list) {
       const script = event.target;
       if (!event.isTrusted || script.type !== "module" || !/^file:/.test(script.src)) return;
       event.stopImmediatePropagation();
-      const outcome = await linkElement(script).then((blob) => import(blob)).then(() => "load", () => "error");
+      const outcome = await linkElement(script)
+        .then((blob) => import(blob))
+        .then(
+          () => "load",
+          () => "error",
+        );
       script.dispatchEvent(new Event(outcome));
     },
     true,

@@ -99,22 +99,20 @@ function addImports(imports) {
   script.remove();
 }
 
-/** Runs the page's modules in order. `sourceOf(element)` promises a URL to run each from. */
+/** Runs the page's modules in order. `sourceOf(element)` promises the `src` or `text` to run each from. */
 async function runModules(sourceOf) {
   const elements = [...document.querySelectorAll("script[type=w3mir-module]")];
   if (!elements.length) return;
   const replayStart = holdStartEvents();
   const sources = await Promise.all(elements.map((element) => sourceOf(element).catch(reportError)));
-  const running = sources.filter(Boolean).map(
-    (src) =>
-      new Promise((done) => {
-        const script = Object.assign(document.createElement("script"), { type: "module", async: false, src });
-        script.onload = script.onerror = () => done(script.remove());
-        document.documentElement.append(script);
-      }),
+  const scripts = [...sources.filter(Boolean), { src: "data:text/javascript," }].map((source) =>
+    Object.assign(document.createElement("script"), { type: "module", async: false }, source),
   );
-  await Promise.all(running);
-  replayStart();
+  scripts.at(-1).onload = () => {
+    for (const script of scripts) script.remove();
+    replayStart();
+  };
+  for (const script of scripts) document.documentElement.append(script);
 }
 
 /** Modules expect to run before DOMContentLoaded and load. Those who listen too late are told afterwards. */
@@ -126,7 +124,8 @@ function holdStartEvents() {
     listen.call(window, type, () => (passed.add(type), ({ onload } = window)), { once: true });
   }
   for (const target of [window, document]) {
-    target.addEventListener = (type, ...rest) => listen.call(target, passed.has(type) ? "w3mir-" + type : type, ...rest);
+    target.addEventListener = (type, ...rest) =>
+      listen.call(target, passed.has(type) ? "w3mir-" + type : type, ...rest);
   }
   return () => {
     delete window.addEventListener;

@@ -47,7 +47,10 @@ function pretendAddress(addresses, guard) {
   }
 
   // A page on disk may not change its path, so a step to another page really opens that page's file.
-  for (const [method, how] of [["pushState", "assign"], ["replaceState", "replace"]]) {
+  for (const [method, how] of [
+    ["pushState", "assign"],
+    ["replaceState", "replace"],
+  ]) {
     const native = History.prototype[method];
     History.prototype[method] = function (state, title, reference) {
       if (leaving) return;
@@ -99,7 +102,9 @@ function pretendAddress(addresses, guard) {
     if (value === document) Object.assign(shown, { location: pretended, URL: href, documentURI: href });
     if (value instanceof HTMLAnchorElement && value.protocol === "file:") {
       const written = value.getAttribute("href");
-      const url = /^([#?]|$)/.test(written) ? new URL(written, href) : addresses.resolve(written, { written: true })?.url;
+      const url = /^([#?]|$)/.test(written)
+        ? new URL(written, href)
+        : addresses.resolve(written, { written: true })?.url;
       for (const part of url ? URL_PARTS : []) shown[part] = url[part];
     }
     const script = value instanceof HTMLScriptElement && /^file:/.test(value.src) && addresses.resolve(value.src)?.url;
