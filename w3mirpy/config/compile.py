@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from w3mirpy.config import table, values
 from w3mirpy.config.settings import Credential, Entry, Settings, Start
-from w3mirpy.config.source import COMMAND_LINE as COMMAND_LINE
+from w3mirpy.config.source import COMMAND_LINE
 from w3mirpy.scope import perl, urls
 from w3mirpy.scope.rules import Area, Rewrite, Rule, Scope, type_test
 from w3mirpy.scope.wildcard import compile_wildcard
