@@ -1,6 +1,5 @@
 """Perl's expressions mean what they mean in Perl: the real one is the oracle."""
 
-# ruff: noqa: SIM905
 import json
 import random
 import shutil
