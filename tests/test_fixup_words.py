@@ -62,6 +62,23 @@ def test_an_inlined_file_follows_its_changes(serve, mirror):
     assert mirror.links("index.html")[1:] == ["bad.svg#a"]
 
 
+def test_a_sprite_brings_no_script_and_cannot_swell(serve, mirror):
+    drawing = '<svg xmlns="http://www.w3.org/2000/svg"><g id="a" onload="run()">%s</g></svg>'
+    active = '<script>run()</script><a href="javascript:run()"/><set attributeName="href" to="javascript:run()"/>'
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 9}">' for n in range(5))
+    site = serve(
+        {
+            "/": page("<svg><use href=s.svg#a /><use href=big.svg#a /></svg>"),
+            "/s.svg": drawing % f"{active}<title>&lt;/title>&lt;img></title><img/>",
+            "/big.svg": f'<!DOCTYPE svg [<!ENTITY e0 "text">{entities}]>' + drawing % "&e5;",
+        }
+    )
+    mirror.of(site).w3mir()
+    text = mirror.text("index.html")
+    assert ("<defs" in text, "run()" in text, "<img" in text) == (True, False, False)
+    assert mirror.links("index.html")[-1] == "big.svg#a"
+
+
 def links_in(data):
     return [link.written + link.fragment for link in scan_pdf(data, "http://h/").links]
 

@@ -72,6 +72,7 @@ def test_places_in_xml(text, expected):
         ('["a b","c.png",`d/e.js?v=1`,"f\\/g.css"]', "c.png d/e.js?v=1 f/g.css"),
         ('s.background = "url(a.png)"; w("<img src=\\"b (1).gif\\">")', "a.png b%20(1).gif"),
         ('x = "Could not load app.js"; y = "" + e.css + ""; f(a.json); z = ".png"', ""),
+        ("""l = ["a.png", "b.js"]; h = "<img src='logos/" + l[0]""", "a.png b.js logos/a.png"),
         ('"http://elsewhere/a.js" "http://h/d/b.js"', "b.js"),
     ],
 )

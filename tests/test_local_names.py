@@ -37,7 +37,7 @@ PIECES = [
         "k",
     ),
     *(".", "%2E", "%20", "_", "~", ":", "%3F", "%2F", "%5C", "*", ";", "%00", "%FF", "%25FF", "😀", "%E2%80%8C"),
-    *("con", "LPT1", ".git", "w3mir.ini", "_external", "_w3mir", "x" * 31, "日" * 21, "y" * 64),
+    *("con", "LPT1", ".git", "w3mir.ini", "_external", "_w3mir", ".w3mir", "x" * 31, "日" * 21, "y" * 64),
 ]
 SEGMENT = st.lists(st.sampled_from(PIECES), max_size=3).map("".join)
 PATH = st.lists(SEGMENT, min_size=1, max_size=6).map("/".join)
@@ -118,6 +118,7 @@ def test_names_are_distinct_portable_and_stable(batch, split):
         ("api", "application/ld+json", "api.json"),
         ("a.tar.gz", "application/gzip", "a.tar.gz"),
         (".git/aux.c", media.TEXT, "_git/_aux.c"),
+        (".w3mir/lock", media.TEXT, "_w3mir~827679/lock"),
         ("GIT~1/config", media.TEXT, "_GIT~1/config"),
         ("//cdn:8/a.css", media.CSS, "_external/cdn_8/a.css"),
     ],

@@ -191,6 +191,11 @@ OBSTACLES = {
         "e.svg": svg("<filter id='f'><feFlood/></filter><linearGradient id='g'><stop/></linearGradient>"),
     }
     | pictures("a.png"),
+    "sandbox": {
+        "": START + "<iframe sandbox src=f></iframe><iframe sandbox=allow-forms srcdoc='<img src=a.png>'></iframe>",
+        "f": "<img src=a.png><script>document.write('ran')</script>",
+    }
+    | pictures("a.png"),
     "subtitles": {
         "": START + "<p class=waiting><video crossorigin hidden><track default src=t.vtt"
         ' onload="document.body.textContent=this.track.cues[0].text" onerror="document.body.textContent=\'\'"></video>',

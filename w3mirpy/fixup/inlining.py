@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 
 LARGEST_EMBEDDED = 1_500_000
 """In base 64, this still fits the 2 MB that Chromium lets a custom property hold."""
-LARGEST_SPRITE = 16 << 20
+LARGEST_SPRITE = 8 << 20
 MOST_FOR_A_DOCUMENT = 32 << 20
+"""Bytes of sprites read, and of text added. Links beyond that lead to the files."""
 _DEEPEST_SPRITE = 4
 
 
@@ -67,6 +68,7 @@ class Inliner:
         doc = self._store.record.get(doc_id)
         if doc.type not in media.XMLS or doc.size > LARGEST_SPRITE or (data := self._store.original(doc)) is None:
             return None
+        self._room -= doc.size
         try:
             return doc.url, Sprite(charset.text_of(data, doc.type, doc.charset))
         except ValueError:
@@ -100,6 +102,6 @@ class Inliner:
             self._room -= len(embedded)
             return (embedded or url) + mark + rest
 
-        markup = sprite.copy(unquote(fragment[1:]), prefix, outside)
+        markup = sprite.copy(unquote(fragment[1:]), prefix, outside, self._room)
         self._room -= len(markup)
         return "".join([*nested, markup]), f"#{prefix}{fragment[1:]}"

@@ -16,6 +16,8 @@ _TEXT_ONLY = ("title", "desc")
 _LOCAL_URL = re.compile(r"""(?i)(url\(\s*+["']?#)([^"')\s]{1,500}+)""")
 _COMMENT = compiled(r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?")
 _RULE = re.compile(r"([^{};]*+)(?:\{([^{}]*+)\}|[{};])?")
+_SHORT_ENTITY = re.compile(r"""<!ENTITY\s++[^\s<]++\s++(?:"[^"&]{0,200}+"|'[^'&]{0,200}+')""")
+_MOST_ENTITY_USES = 50_000
 _DEEPEST = 100
 
 Outside = Callable[[str, str], str]
@@ -43,7 +45,11 @@ def _top_rules(css: str) -> Iterator[tuple[str, str]]:
 
 class Sprite:
     def __init__(self, text: str) -> None:
-        """Raises ValueError if it is not well-formed, and then no browser shows it either."""
+        """Raises ValueError if it is not well-formed, or if its DTD could make it swell."""
+        entities = text.count("<!ENTITY")
+        is_modest = entities == len(_SHORT_ENTITY.findall(text)) and text.count("&") <= _MOST_ENTITY_USES
+        if "<!ATTLIST" in text or (entities and not is_modest):
+            raise ValueError("its DTD defines too much")
         try:
             self._root = fromstring(text)
         except ParseError as error:
@@ -51,8 +57,11 @@ class Sprite:
         self._by_id = {each.get("id"): each for each in reversed(list(self._root.iter()))} | {"": self._root}
         self._rules = list(_top_rules("".join(each.text or "" for each in self._root.iter(f"{{{SVG}}}style"))))
 
-    def copy(self, wanted: str, prefix: str, outside: Outside) -> str:
-        """A `<defs>` that holds the element with the id `wanted` and all it refers to, with `prefix` on each id."""
+    def copy(self, wanted: str, prefix: str, outside: Outside, room: int) -> str:
+        """A `<defs>` that holds the element with the id `wanted` and all it refers to, with `prefix` on each id.
+
+        It takes no further element once it is `room` characters long.
+        """
         queue, written = [wanted], set[Element]()
 
         def local(name: str) -> str:
@@ -87,6 +96,7 @@ class Sprite:
         )
         pieces = [f"<style>{escape(rules)}</style>"] * bool(rules)
         for each in queue:
-            if (element := self._by_id.get(each)) is not None and element not in written:
-                pieces += markup(element, 0, each)
+            if (element := self._by_id.get(each)) is not None and element not in written and room > 0:
+                pieces.append("".join(markup(element, 0, each)))
+                room -= len(pieces[-1])
         return f'<defs xmlns="{SVG}">{"".join(pieces)}</defs>'

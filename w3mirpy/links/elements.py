@@ -8,7 +8,7 @@ from w3mirpy.links import vocabulary
 from w3mirpy.links.collector import Collector
 from w3mirpy.links.css import scan_css
 from w3mirpy.links.engine import compiled
-from w3mirpy.links.escapes import decoded, unescaped_at
+from w3mirpy.links.escapes import decoded, escaped, unescaped_at
 from w3mirpy.links.model import Edit, Place
 from w3mirpy.links.script import file_names, scan_script
 from w3mirpy.links.tags import Attributes, keyword_of, value_of
@@ -63,6 +63,15 @@ def _cuts(attributes: Attributes, place: Place, found: Collector, *names: bytes)
     return [found.edit(attributes[name].start, attributes[name].end, place) for name in names if name in attributes]
 
 
+def _sandbox(attributes: Attributes, place: Place, found: Collector) -> list[Edit]:
+    """A frame with no origin may load nothing from disk. If it runs no scripts, an origin gives it nothing more."""
+    words = re.findall(r"[-a-z]+", keyword_of(attributes, b"sandbox").decode("latin-1"))
+    if "allow-scripts" in words or "allow-same-origin" in words:
+        return []
+    text = escaped(f'sandbox="{" ".join([*words, "allow-same-origin"])}"', place.syntax)
+    return [found.edit(attributes[b"sandbox"].start, attributes[b"sandbox"].end, place, text)]
+
+
 def scan_element(tag: bytes, attributes: Attributes, place: Place, found: Collector, *, svg: bool, old: bool) -> None:
     """`old` is set for pages of w3mir 1.0.10, whose W3MIR attributes hold the original addresses."""
     checks = _cuts(attributes, place, found, b"integrity", b"crossorigin")
@@ -70,6 +79,8 @@ def scan_element(tag: bytes, attributes: Attributes, place: Place, found: Collec
         # Their `crossorigin` governs files that other elements name.
         found.scan.edits += checks
         checks = []
+    if tag == b"iframe" and b"sandbox" in attributes:
+        (found.scan.edits if b"srcdoc" in attributes else checks).extend(_sandbox(attributes, place, found))
     animates = tag in (b"set", b"animate") and keyword_of(attributes, b"attributename").endswith(b"href")
     for name, attribute in attributes.items():
         role = _role(tag, name, attributes) if svg or name != b"xlink:href" else 0

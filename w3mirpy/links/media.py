@@ -88,7 +88,9 @@ _CODE = {
         rb"""\s*+(?://|(?:var|let|const)\s+[\w$]+\s*[=;,]|[;!(]*function\b[\s\w$]*\(|["']use strict"""
         rb"|(?:document|window)\.\w|[\w$.]+\([\"'{f]|if\s*\()"
     ),
-    CSS: re.compile(rb"\s*+(?:@(?:import|charset|media|font-face|layer)\b|[^{}<;]++\{\s*+[-*\w]++\s*+:)"),
+    CSS: re.compile(
+        rb"(?s)(?!.*</[a-z]+>\s)\s*+(?:@(?:import|charset|media|font-face|layer)\b|[^{}<;]++\{\s*+[-*\w]++\s*+:)"
+    ),
 }
 _UNKNOWN = ("", "unknown/unknown", "application/unknown", "*/*")
 

@@ -15,6 +15,9 @@ _FILE_NAME = compiled(
     rb"""(\?[-\w=&.%]{0,200}+)?(?:\#[-\w]{0,100}+)?(?=\\?["'`)])"""
 )
 _IN_WRITTEN_TAG = compiled(rb"=(?:(?<=(?i: src=))|(?<=(?i: href=)))([-\w./%~]{4,400}+)()(?=[ >])")
+_FOLDER = compiled(rb"""["']((?:[-\w.]{1,60}+/){1,8}+)(?=["'])""")
+_BARE_MEDIA = compiled(rf"(?i)[^/]*\.(?:{_MEDIA.decode()})")
+_MOST_FOLDERS = 3
 _ESCAPED_SLASH = compiled(rb"\\/|\\u002[Ff]")
 _KNOWN_ENDING = compiled(rb"(?i)[^/. ]\.(?:(%s)|m?js|css|json|html?|xml|txt|wasm)$" % _MEDIA)
 _SENTENCE = compiled(rb"[^/ ]*+ |.*[,:] ")
@@ -30,5 +33,10 @@ def file_names(data: bytes, codec: str = "utf-8") -> list[str]:
 
 
 def scan_script(data: bytes, found: Collector, bases: Sequence[str] = ("",)) -> None:
-    for name in file_names(data, found.byte_codec):
+    names = file_names(data, found.byte_codec)
+    # A small script often keeps a folder in one string and its pictures' names in others.
+    bare = [name for name in names if _BARE_MEDIA.fullmatch(name)]
+    if bare and len(folders := sorted(set(_FOLDER.findall(data)))) <= _MOST_FOLDERS:
+        names += [folder.decode() + name for folder in folders for name in bare]
+    for name in names:
         found.unwritten(name, roles.GUESS, bases)

@@ -140,7 +140,7 @@ class Naming:
             name = _with_extension(name, media_type, bool(query))
         if self._settings.lowercase:
             folders, name = [folder.lower() for folder in folders], name.lower()
-        if not top and folders and fold(folders[0]) in (EXTERNAL, OURS):
+        if not top and folders and fold(self.clean(folders[0])) in (EXTERNAL, OURS):
             folders[0] += tag(folders[0])
         return self._fitted([self.clean(folder) for folder in (*top, *folders)], self.clean(name))
 
