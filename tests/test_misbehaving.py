@@ -133,8 +133,9 @@ def test_what_is_only_reported(serve, mirror):
 def test_a_redirect_that_sets_a_cookie_and_comes_back_is_no_loop(serve, mirror):
     site = serve({"/set": Answer(status=302, headers={"Location": "/", "Set-Cookie": "seen=1"})})
     site.routes["/"] = lambda asked: page(text="in") if asked.headers["Cookie"] else redirect("/set", 302)
-    mirror.of(site).w3mir()
-    assert "<p>in</p>" in mirror.text("index.html")
+    for _ in range(2):
+        mirror.of(site, "Options: remove").w3mir()
+        assert "<p>in</p>" in mirror.text("index.html")
 
 
 def test_a_cut_download_resumes_in_the_same_run_and_in_the_next(serve, mirror):
@@ -174,10 +175,13 @@ def test_a_dead_host_costs_a_few_requests(serve, mirror):
     assert len(mirror.report()["failed"]) == 200
 
 
-def test_a_few_silent_pages_do_not_condemn_their_host(serve, mirror):
+@pytest.mark.parametrize(
+    "trouble", [raw(pause=2), Answer(status=503, headers={"Retry-After": "0"})], ids=["silent", "503"]
+)
+def test_a_few_bad_pages_do_not_condemn_their_host(serve, mirror, trouble):
     good = {f"/{number}.html": page() for number in range(10)}
-    site = serve(good | {"/": page(*(f"silent{number}" for number in range(8)), *good), "/robots.txt": ""})
-    site.otherwise = raw(pause=2)
+    site = serve(good | {"/": page(*(f"silent{number}" for number in range(5)), *good), "/robots.txt": ""})
+    site.otherwise = trouble
     mirror.of(site, "Timeout: 0.5s", "Retries: 0").w3mir(expect=3)
     assert len(mirror.files()) == 11
 

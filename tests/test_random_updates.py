@@ -69,7 +69,7 @@ def test_a_changing_and_failing_site(serve, runner, tmp_path):
 
         @rule()
         def share(self):
-            if "/a/" in self.routes:
+            if "/a/" in self.routes and self.routes["/a/"].status == 200:
                 self.routes["/a/index.html"] = self.routes["/a/"]
 
         @rule(index=st.integers(0, 20), edit=st.booleans())

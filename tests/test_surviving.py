@@ -65,7 +65,8 @@ class Scene:
         assert self.runner.w3mir(trial) == (0, ""), (fault, at)
         assert trial.files() == self.goal, (fault, at)
         assert not (trial / ".w3mir/displaced").exists(), (fault, at)
-        assert not {f"/{name}" for name in files.keys() - self.before.files()} & set(self.site.bodies()), (fault, at)
+        had = {f"/{name}".removesuffix("index.html") for name in files.keys() - self.before.files()}
+        assert not had & set(self.site.bodies()), (fault, at)
         return code, said
 
 

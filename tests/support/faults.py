@@ -21,7 +21,7 @@ def _is_write(event, arguments):
             and arguments[2] & (os.O_WRONLY | os.O_RDWR)
             and "__pycache__" not in arguments[0]
         )
-    return event in ("os.rename", "os.mkdir", "os.remove", "os.rmdir", "os.utime")
+    return event in ("os.rename", "os.link", "os.mkdir", "os.remove", "os.rmdir", "os.utime")
 
 
 def _arm(fault, at):

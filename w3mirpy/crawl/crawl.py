@@ -119,14 +119,15 @@ class Crawl:
         for last_try in (False, True):
             if not self._drain(rank):
                 return False
-            for doc in record.where("walk = ? AND outcome = ?", walk.number, REDIRECTED):
-                if (rank == frontier.STARTS and not doc.roles & roles.START) or walk.end_of(doc):
-                    continue
+            redirects = record.where("walk = ? AND outcome = ?", walk.number, REDIRECTED)
+            in_turn = (doc for doc in redirects if rank != frontier.STARTS or doc.roles & roles.START)
+            for doc in [doc for doc in in_turn if not walk.end_of(doc)]:
                 if last_try:
                     record.update(doc.id, outcome=DEAD, reason=REDIRECT_LOOP)
                     self._narrator.loop(doc)
                 else:
                     record.update(doc.id, checked=0, outcome=QUEUED)
+                    walk.held.drop(doc.id)
                     walk.frontier.add(doc.id, rank)
         return True
 

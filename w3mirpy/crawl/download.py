@@ -14,7 +14,7 @@ from w3mirpy.crawl.job import StoppedError
 from w3mirpy.crawl.meter import Meter
 from w3mirpy.net.body import codings, decoded_body
 from w3mirpy.net.reply import FetchError, RefusedError, Reply
-from w3mirpy.store.objects import digest, discard
+from w3mirpy.store.objects import digest, discard, write_all
 from w3mirpy.store.record import LIVE_STREAM, TOO_LARGE
 from w3mirpy.text import human_size
 
@@ -135,7 +135,7 @@ class Download:
                 if not file and max(self.size + len(chunk), reply.length or 0) > limits.RESUMABLE_SIZE:
                     file = stack.enter_context(self._spill(reply))
                 if file:
-                    _write_all(file, b"".join(pieces))
+                    write_all(file, b"".join(pieces))
                     pieces.clear()
                 self.size += len(chunk)
                 unfinished = self.size != self._total
@@ -148,9 +148,3 @@ class Download:
         if file:
             discard(self._path + ".json")
         return self._path if file else b"".join(pieces), hasher.hexdigest()
-
-
-def _write_all(file: IO[bytes], data: bytes) -> None:
-    view = memoryview(data)
-    while view:
-        view = view[file.write(view) :]

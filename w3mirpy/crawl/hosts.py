@@ -27,6 +27,7 @@ class Host:
     strikes: int = 0
     """Rounds of requests in a row that found it down or busy."""
     struck_at: float = 0
+    trouble: str = ""
     last_good: str = ""
     given_up: str = ""
 
@@ -50,17 +51,18 @@ class Host:
     def answered(self, url: str) -> None:
         self.strikes, self.last_good = 0, url
 
-    def strike(self, began: float, now: float, hold: float | None) -> None:
+    def strike(self, began: float, now: float, hold: float | None, trouble: str) -> bool:
         """It was unreachable, or asked for a `hold`. Requests that were under way together count once."""
         if hold is not None:
             self.held_until = max(self.held_until, now + hold)
         if began < self.struck_at:
-            return
-        self.strikes, self.struck_at = self.strikes + 1, now
+            return False
+        self.strikes, self.struck_at, self.trouble = self.strikes + 1, now, trouble
         if hold is not None:
             self.complained, self.pace = True, min(max(2 * self.pace, _FIRST_PACE), _SLOWEST_PACE)
         elif 1 < self.strikes <= self.settings.retries:
             self.held_until = max(self.held_until, now + self.backoff(self.strikes))
+        return True
 
     @property
     def next_pace(self) -> float:

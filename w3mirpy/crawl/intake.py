@@ -78,7 +78,7 @@ class Intake:
         if result.url and result.outcome != FAILED:
             changes = {"checked_at": int(time.time()), "listed_then": doc.listed} | changes
         changes |= {"checked": self._walk.pass_number, "outcome": result.outcome}
-        changes |= {"reason": result.reason * (result.outcome != UNCHANGED), "detail": result.detail}
+        changes |= {"reason": result.reason, "detail": result.detail}
         self._record.update(doc.id, **changes)
         doc = doc._replace(**changes)  # type: ignore[arg-type]
         self.expand(doc, links)
@@ -135,6 +135,12 @@ class Intake:
         if is_guess and version.type in media.PAGES and media.expected_at(doc.url) not in media.PAGES:
             objects.discard(temporary)
             result.outcome, result.reason = SKIPPED, WRONG_GUESS
+            return None
+        was_file = doc.hash and doc.type not in media.PAGES and media.expected_at(doc.url) == doc.type
+        if was_file and version.type in media.PAGES and not self._settings.force:
+            objects.discard(temporary)
+            result.outcome = FAILED
+            result.reason = f"a web page came in place of the {doc.type} file; if that is right, run w3mir --force"
             return None
         for problem in reading.problems[:5] if reading else ():
             self._observer.warning(f"{doc.url}: {problem}")

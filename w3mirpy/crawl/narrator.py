@@ -63,7 +63,7 @@ class Narrator:
             tally.fetched += 1
             observer.visited(subject, human_size(result.version.size))
         elif doc.outcome == UNCHANGED:
-            tally.unchanged += 1
+            tally.unchanged += not doc.target
             observer.visited(subject, "unchanged", routine=True)
         elif doc.outcome == REDIRECTED:
             observer.visited(doc.url, f"redirects to {result.location}", routine=True)

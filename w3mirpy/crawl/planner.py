@@ -8,11 +8,12 @@ from w3mirpy.config.settings import Settings
 from w3mirpy.crawl.dead_ends import DeadEnds
 from w3mirpy.crawl.job import Job, Result
 from w3mirpy.crawl.robots import conditions
+from w3mirpy.crawl.statuses import status_text
 from w3mirpy.crawl.walk import Walk
 from w3mirpy.links import media
 from w3mirpy.reading import neighbours_of
 from w3mirpy.scope import roles, urls
-from w3mirpy.store.record import FETCHED, REDIRECTED, UNCHANGED, Doc
+from w3mirpy.store.record import DEAD, FETCHED, REDIRECTED, UNCHANGED, Doc
 from w3mirpy.store.store import Store
 
 TRUSTED_FOR = 7 * 86400
@@ -37,7 +38,8 @@ class Planner:
         usable = job.has_original and not doc.target
         date = self._dated(doc.url) if self._dated else None
         if (settings.only_nonexistent and (usable or date)) or self._is_trusted(doc, usable):
-            return Result(job, UNCHANGED, reason="not asked")
+            is_dead = doc.status in (404, 410)
+            return Result(job, DEAD, reason=status_text(doc.status)) if is_dead else Result(job, UNCHANGED)
         against = self.dead_ends.objection(doc, self._referer)
         if against and not doc.hash and not scope.judge(doc.url, doc.roles, doc.depth).insisted:
             return Result(job, against[0], reason=against[1], detail=against[2])
@@ -71,7 +73,11 @@ class Planner:
         """Whether, going by the sitemap, nothing can have happened to `doc`."""
         if not self._settings.trust_sitemap or self._settings.no_date_check or doc.adopted:
             return False
-        if doc.roles & (roles.START | roles.SITEMAP) or (doc.hash and not usable) or not doc.checked_at:
+        if (
+            doc.roles & (roles.START | roles.SITEMAP)
+            or (doc.hash and not usable)
+            or not (doc.checked_at and doc.status)
+        ):
             return False
         if doc.listed and doc.roles & roles.LISTED:
             return doc.listed == doc.listed_then

@@ -17,6 +17,7 @@ from w3mirpy.crawl.settle import Settlement
 from w3mirpy.crawl.walk import Walk
 from w3mirpy.errors import MirrorError
 from w3mirpy.events import Observer, Summary
+from w3mirpy.fixup import renaming
 from w3mirpy.fixup.run import adopt_if_old, start_file, umask
 from w3mirpy.fixup.view import View
 from w3mirpy.net.client import Client
@@ -126,7 +127,9 @@ class _Run:
             return where
         owner.remember(store, settings)
         where.save()
-        if settings.fix and store.db.get("naming"):
+        if not store.db.get("naming") and not next(store.record.copies(), None):
+            store.db.set("naming", renaming.signature(settings, where.with_former))
+        elif settings.fix:
             # New documents must claim their names among the new names of the old ones.
             view = View(store, settings, self._reader, self._observer)
             if view.must_rename():
@@ -142,10 +145,8 @@ class _Run:
         store, settings, signature = self._store, self._settings, _signature(self._settings)
         applied, objection = store.db.get("applied"), ""
         if applied and not settings.force:
-            edited = applied != signature
-            objection = Safeguard(
-                store, settings, walk, where.with_former, edited=edited, guest=self._guest
-            ).objection()
+            safeguard = Safeguard(store, settings, walk, where.with_former, guest=self._guest)
+            objection = safeguard.objection(edited=applied != signature)
         if objection:
             self._problem(
                 f"changes were held back, and nothing was replaced or removed: {objection}."

@@ -48,12 +48,17 @@ def _text(data: bytes | None, version: Version | Doc) -> str:
 
 
 class Safeguard:
-    def __init__(
-        self, store: Store, settings: Settings, walk: Walk, scope: Scope, *, edited: bool, guest: bool
-    ) -> None:
-        self._store, self._walk, self._guest = store, walk, guest
-        self._wanted = _still_wanted(store, settings, scope) if edited and not guest else None
-        self._scope = scope
+    def __init__(self, store: Store, settings: Settings, walk: Walk, scope: Scope, *, guest: bool) -> None:
+        self._store, self._settings, self._walk, self._scope, self._guest = store, settings, walk, scope, guest
+        self._wanted: set[int] | None = None
+
+    def objection(self, *, edited: bool) -> str:
+        """Why the pass must not be applied, or nothing. `edited` says that the scope's rules have changed."""
+        objection = self._losses()
+        if objection and edited and not self._guest:
+            self._wanted = _still_wanted(self._store, self._settings, self._scope)
+            return self._losses()
+        return objection
 
     def _pages(self) -> Iterator[tuple[Doc, Doc]]:
         """Each page that the last applied pass found, and the document that stands for it now."""
@@ -67,8 +72,7 @@ class Safeguard:
                 heir = self._walk.held.heir_of(doc.id)
                 yield doc, record.get(heir) if heir else doc
 
-    def objection(self) -> str:
-        """Why the pass must not be applied, or nothing."""
+    def _losses(self) -> str:
         store, walk = self._store, self._walk
         total = vanished = unreachable = changed = 0
         targets = Likenesses(store.db)

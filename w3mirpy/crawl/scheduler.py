@@ -81,7 +81,7 @@ class Scheduler:
                 now = time.monotonic()
                 while self._retries and self._retries[0][0] <= now:
                     job = heapq.heappop(self._retries)[2]
-                    self._host_for(job).jobs.appendleft(job)
+                    self._host_for(job).jobs.append(job)
                 soonest = self._retries[0][0] if self._retries else now + 3600
                 for name, host in self._waiting.items():
                     if host.ready_at <= now:
@@ -128,6 +128,8 @@ class Scheduler:
 
     def _attempt(self, host: Host, job: Job) -> tuple[Result | None, bool]:
         """The result, or None if the job is to be done later; and whether the host was asked anything."""
+        if host.strikes > self._settings.retries and not host.given_up:
+            self._probe(host)
         if host.given_up:
             return Result(job, FAILED, reason=host.given_up), False
         began = time.monotonic()
@@ -166,16 +168,15 @@ class Scheduler:
         hold = error.seconds if isinstance(error, BusyError) else None
         transient = isinstance(error, BusyError) or error.transient
         job.failures = 1 if isinstance(error, ProgressError) else job.failures + 1
-        name = job.url.split("/", 3)[2]
         if isinstance(error, BusyError) or error.unreachable:
             with self._changed:
-                host.strike(began, time.monotonic(), hold)
+                is_news = host.strike(began, time.monotonic(), hold, str(error))
             if hold and hold > limits.LONGEST_HOLD:
                 host.given_up = f"{error}: the host asks to be left alone for {hold / 3600:.1f} hours"
-            elif host.strikes > self._settings.retries or not transient:
-                self._probe(host, str(error), busy=hold is not None)
-            elif hold and hold >= 1:
-                self._tell(f"{name} answered {error}; waiting {hold:.0f} s, then going slower")
+            elif not transient:
+                host.given_up = str(error)
+            elif is_news and hold and hold >= 1:
+                self._tell(f"{urls.origin(job.url)} answered {error}; waiting {hold:.0f} s, then going slower")
         if host.given_up or not transient or job.failures > self._settings.retries:
             return Result(job, FAILED, reason=host.given_up or str(error))
         with self._changed:
@@ -183,14 +184,12 @@ class Scheduler:
             heapq.heappush(self._retries, (due, job.number, job))
         return None
 
-    def _probe(self, host: Host, cause: str, *, busy: bool) -> None:
+    def _probe(self, host: Host) -> None:
         """Tells a host that is down from one on which only some addresses fail."""
-        if busy:
-            # Asking now would break the hold. The next job asks after it, and if that fails too, the host is given up.
-            is_up = host.strikes <= self._settings.retries + 1
-        elif is_up := bool(host.last_good) and self._fetcher.is_alive(host.last_good):
+        if not host.last_good:
+            # There is nothing better to ask for than the next job.
+            host.given_up = host.trouble * (host.strikes > self._settings.retries + 1)
+        elif self._fetcher.is_alive(host.last_good):
             host.strikes = 0
-        if not is_up:
-            host.given_up = cause
-            with self._changed:
-                self._changed.notify_all()
+        else:
+            host.given_up = host.trouble

@@ -1,5 +1,6 @@
 """The fix pass: brings the files on disk in line with the record and the config, touching only what must change."""
 
+import contextlib
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -74,10 +75,7 @@ class View:
             store.record.mark_all_dirty()
             db.set("view", self._signature())
             db.set("offline", offline)
-        for doc in store.record.dirty():
-            if doc.twin or not doc.hash or self._show(doc, rewrite=not self._settings.batch):
-                store.record.update(doc.id, dirty=0)
-            store.commit_if_due()
+        self._show_dirty()
         self._generate()
         db.set("unfixed", False)
         store.collect_garbage()
@@ -93,7 +91,7 @@ class View:
                 and not doc.twin
                 and not (file and file.origin == doc.hash and self._store.tree.is_intact(file))
             ):
-                self._show(doc, rewrite=False)
+                self._show_as_served(doc)
             self._store.commit_if_due()
         if self._store.tree.changed:
             self._store.collect_garbage()
@@ -126,31 +124,49 @@ class View:
             if not store.tree.is_claimed(file.path):
                 store.tree.remove(file)
 
-    def _show(self, doc: Doc, *, rewrite: bool) -> bool:
+    def _show_dirty(self) -> None:
         from w3mirpy.fixup.render import OriginalLostError
+        from w3mirpy.fixup.writer import Writer
 
-        store, tree, mtime = self._store, self._store.tree, moment(doc.modified)
-        try:
-            data = self._renderer.render(doc) if rewrite else None
-            if data is not None and data != (original := self._renderer.original(doc)):
-                store.objects.put(doc.hash, original)
-                changed = tree.put_bytes(doc.name, data, doc.id, doc.hash, mtime)
-            elif changed := not store.as_served(doc):
-                if not (temporary := store.objects.copy_out(doc.hash)):
-                    store.objects.drop(doc.hash)
-                    raise OriginalLostError
-                tree.put(doc.name, temporary, doc.hash, doc.id, doc.hash, mtime)
-            else:
-                tree.assign(doc.name, doc.id, doc.hash)
-        except OriginalLostError:
-            self.lost += 1
-            if self.lost <= 10:
-                self._observer.warning(f"{doc.name} stays as it is, since its original is lost; w3mir fetches it again")
+        def done(doc: Doc, was_written: bool) -> None:
+            self._store.record.update(doc.id, dirty=0)
+            self._count(doc, was_written)
+
+        with contextlib.closing(Writer(self._store, done)) as writer:
+            for doc in self._store.record.dirty():
+                try:
+                    data = None if doc.twin or not doc.hash or self._settings.batch else self._renderer.render(doc)
+                    if data is not None and data != (original := self._renderer.original(doc)):
+                        writer.write(doc, original, data)
+                    elif doc.twin or not doc.hash or self._show_as_served(doc):
+                        done(doc, False)
+                except OriginalLostError:
+                    self._note_lost(doc)
+                self._store.commit_if_due()
+            writer.finish()
+
+    def _show_as_served(self, doc: Doc) -> bool:
+        store = self._store
+        if store.as_served(doc):
+            store.tree.assign(doc.name, doc.id, doc.hash)
+        elif temporary := store.objects.copy_out(doc.hash):
+            store.tree.put(doc.name, temporary, doc.hash, doc.id, doc.hash, moment(doc.modified))
+            self._count(doc, True)
+        else:
+            store.objects.drop(doc.hash)
+            self._note_lost(doc)
             return False
-        if changed:
+        return True
+
+    def _count(self, doc: Doc, was_written: bool) -> None:
+        if was_written:
             self.written += 1
             self._observer.visited(doc.name, "written", routine=True)
-        return True
+
+    def _note_lost(self, doc: Doc) -> None:
+        self.lost += 1
+        if self.lost <= 10:
+            self._observer.warning(f"{doc.name} stays as it is, since its original is lost; w3mir fetches it again")
 
     def _generate(self) -> None:
         store, tree = self._store, self._store.tree

@@ -38,6 +38,9 @@ class Held:
         row = (doc_id, heir_of, *version)
         self._db.run(f"INSERT OR REPLACE INTO held ({_COLUMNS}) VALUES ({', '.join('?' * len(row))})", row)
 
+    def drop(self, doc_id: int) -> None:
+        self._db.run("DELETE FROM held WHERE id = ?", (doc_id,))
+
     def promote_links(self, doc_id: int) -> None:
         """Makes the held version's links and scan the document's own."""
         for table, column in (("links", "src"), ("scans", "id")):

@@ -1,6 +1,7 @@
 """Who holds which local name. The first to claim one keeps it."""
 
 import itertools
+import os
 
 from w3mirpy.config.settings import Settings
 from w3mirpy.config.source import DEFAULT_NAMES
@@ -28,6 +29,8 @@ class Claims:
             name[:end] for name in self._reserved for end, character in enumerate(name) if character == "/"
         }
         self._folders = {"": ""}
+        ignores_case = os.path.exists(store.root / store.state.name.upper())
+        self._fold = fold if ignores_case else self.naming.fold
 
     def wanted(self, doc: Doc) -> str:
         return self.naming.wanted(doc.url, doc.type, doc.filename)
@@ -35,7 +38,7 @@ class Claims:
     def _holder(self, path: str) -> tuple[str, int] | None:
         if fold(path) in self._reserved:
             return path, _RESERVED
-        row = self._db.run("SELECT path, doc FROM names WHERE fold = ?", (self.naming.fold(path),)).fetchone()
+        row = self._db.run("SELECT path, doc FROM names WHERE fold = ?", (self._fold(path),)).fetchone()
         return (row[0], row[1]) if row else None
 
     def holder(self, path: str) -> Doc | None:
@@ -43,7 +46,7 @@ class Claims:
         return self._store.record.get(holder[1]) if holder and holder[1] > 0 else None
 
     def _enter(self, path: str, doc_id: int) -> None:
-        self._db.run("INSERT OR REPLACE INTO names VALUES (?, ?, ?)", (self.naming.fold(path), path, doc_id))
+        self._db.run("INSERT OR REPLACE INTO names VALUES (?, ?, ?)", (self._fold(path), path, doc_id))
 
     def _folder(self, wanted: str) -> str:
         """The folder that stands for `wanted`, with a final slash. Those that differ only in case are one."""
@@ -130,7 +133,7 @@ class Claims:
         if doc.twin:
             return
         self._store.tree.assign(doc.name, ORPHAN)
-        path = self.naming.fold(doc.name)
+        path = self._fold(doc.name)
         self._db.run("DELETE FROM names WHERE doc = ? AND fold = ?", (doc.id, path))
         while (path := path.rpartition("/")[0]) and not self._db.value(
             "SELECT 1 FROM names WHERE fold > ? AND fold < ?", path + "/", path + "0"

@@ -5,11 +5,22 @@ import hashlib
 import itertools
 import os
 import shutil
+import threading
 from collections.abc import Callable, Iterator
 from typing import IO
 
+import zstandard
+
 _LARGEST_COMPRESSED = 64 << 20
 _serial = itertools.count()
+_this_thread = threading.local()
+
+
+def _compressor() -> zstandard.ZstdCompressor:
+    if not hasattr(_this_thread, "compressor"):
+        _this_thread.compressor = zstandard.ZstdCompressor(1)
+    compressor: zstandard.ZstdCompressor = _this_thread.compressor
+    return compressor
 
 
 def digest(data: bytes) -> str:
@@ -21,13 +32,20 @@ def file_digest(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def write_all(file: IO[bytes], data: bytes) -> None:
+    """For a file without a buffer, which takes fewer system calls but may write only a part."""
+    view = memoryview(data)
+    while view:
+        view = view[file.write(view) :]
+
+
 def discard(path: str) -> None:
     with contextlib.suppress(FileNotFoundError):
         os.unlink(path)
 
 
 class Objects:
-    """Safe to share between threads and processes. Large bodies are kept as they are, the rest as zstd."""
+    """Safe to share between threads and processes. Bodies are kept as zstd, but for very large and small ones."""
 
     def __init__(self, state: str) -> None:
         self.state = state
@@ -38,8 +56,8 @@ class Objects:
         return f"{self.scratch}/{os.getpid()}-{next(_serial)}"
 
     def write_temporary(self, data: bytes) -> str:
-        with open(path := self.temporary(), "wb") as file:
-            file.write(data)
+        with open(path := self.temporary(), "wb", buffering=0) as file:
+            write_all(file, data)
         return path
 
     def adopt_temporary(self, path: str) -> str:
@@ -61,10 +79,20 @@ class Objects:
             os.replace(temporary, path)
 
     def put(self, hash: str, data: bytes) -> None:
-        import zstandard
-
         if not self.path(hash):
-            self._enter(self.write_temporary(zstandard.compress(data, 1)), self._plain(hash) + ".zst")
+            self._enter(self.write_temporary(_compressor().compress(data)), self._plain(hash) + ".zst")
+
+    def link(self, hash: str, path: str) -> None:
+        """Keeps a file that is about to be replaced as the object, if the file system allows."""
+        for _ in range(0 if self.path(hash) else 2):
+            try:
+                os.link(path, self._plain(hash))
+            except FileNotFoundError:
+                os.makedirs(os.path.dirname(self._plain(hash)), exist_ok=True)
+                continue
+            except OSError:
+                pass
+            return
 
     def put_file(self, hash: str, path: str, *, move: bool = False) -> None:
         if self.path(hash):
@@ -78,16 +106,12 @@ class Objects:
             discard(path)
 
     def _put_stream(self, hash: str, source: IO[bytes]) -> None:
-        import zstandard
-
         with open(temporary := self.temporary(), "wb") as file:
-            zstandard.ZstdCompressor(1).copy_stream(source, file, os.fstat(source.fileno()).st_size)
+            _compressor().copy_stream(source, file, os.fstat(source.fileno()).st_size)
         self._enter(temporary, self._plain(hash) + ".zst")
 
     def chunks(self, hash: str) -> Iterator[bytes]:
         """Raises LookupError, at the latest after the last chunk, if the object is missing or damaged."""
-        import zstandard
-
         check = hashlib.sha256()
         if path := self.path(hash):
             with open(path, "rb") as file, contextlib.suppress(zstandard.ZstdError):

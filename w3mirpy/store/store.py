@@ -49,7 +49,7 @@ class Store:
     def original(self, doc: Doc) -> bytes | None:
         """The bytes as served, checked against their hash. None if they are lost."""
         if path := self.as_served(doc):
-            with open(path, "rb") as file:
+            with open(path, "rb", buffering=0) as file:
                 data = file.read()
             fresh = self.tree.get(doc.name)
             if (fresh and fresh.run == self.tree.run and self.db.writable) or digest(data) == doc.hash:

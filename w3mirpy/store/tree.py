@@ -102,13 +102,13 @@ class Tree:
         self._staged[path] = temporary, prior
         self.enter(path, hash, source, origin)
 
-    def put_bytes(self, path: str, data: bytes, source: int, origin: str, mtime: float | None = None) -> bool:
+    def put_bytes(self, path: str, data: bytes, source: int, origin: str) -> bool:
         """As `put`, but a file that already has these bytes is not touched. Says whether it was written."""
         hash, file = digest(data), self.get(path)
         if file and file.hash == hash and self.is_intact(file):
             self.assign(path, source, origin)
             return False
-        self.put(path, self._objects.write_temporary(data), hash, source, origin, mtime)
+        self.put(path, self._objects.write_temporary(data), hash, source, origin)
         return True
 
     def enter(self, path: str, hash: str, source: int, origin: str) -> None:
@@ -132,7 +132,11 @@ class Tree:
         self._db.run_many("INSERT INTO staged VALUES (?, ?, ?)", notes)
         self._db.commit()
         for path, (temporary, prior) in staged.items():
-            self._place(temporary, path, bool(prior and self._matches(f"{self._root}/{path}", prior, thorough=True)))
+            is_ours = bool(prior and self._matches(f"{self._root}/{path}", prior, thorough=True))
+            if prior and is_ours and prior.run == self.run:
+                # ext4 flushes a file that is renamed over another, which is wasted on one that this run has just made.
+                os.unlink(f"{self._root}/{path}")
+            self._place(temporary, path, is_ours)
         if staged:
             self._db.run("DELETE FROM staged")
 
