@@ -3,23 +3,15 @@
 import random
 
 from support.browser import tab
-from support.discs import extracted, listing, titled
+from support.discs import extracted, listing, search, titled
 from support.pdfs import make_pdf
 from support.site import Answer
 
+from w3mirpy.disc.items import Scratch
+from w3mirpy.disc.search import postings
+from w3mirpy.disc.search.reading import read
+
 MARKUP = "<img src=x onerror=alert(1)></script>"
-_HITS = """() => [...document.querySelectorAll("#results li")].map((hit) => ({
-    name: decodeURIComponent(hit.querySelector("a").getAttribute("href")).replace("mirror/", ""),
-    title: hit.querySelector("a").textContent,
-    snippet: hit.querySelector(".snippet").textContent,
-    marked: [...hit.querySelectorAll(".snippet mark")].map((mark) => mark.textContent),
-}))"""
-
-
-def search(page, query):
-    page.fill("input[type=search]", query)
-    page.wait_for_selector("#results[aria-busy=false]", state="attached")
-    return page.evaluate(_HITS)
 
 
 def two_page_pdf():
@@ -134,3 +126,24 @@ def test_a_link_to_another_disc_names_it_and_the_file(serve, mirror, tmp_path):
         page.wait_for_url(lambda url: "/disc-2.html#" in url)
         assert page.inner_text("article") == "Put in disc 2. Then open mirror/b c.bin on it."
         assert (tmp_path / "set-2/mirror/b c.bin").exists() and not reader.errors
+
+
+def test_sorting_on_disk_gives_what_sorting_in_memory_does(tmp_path, monkeypatch):
+    chance, paths = random.Random(5), [f"m/{number}.html" for number in range(150)]
+    readings = []
+    for number, path in enumerate(paths):
+        words = chance.choices(["ab", "abc", "a_b", "b", "﨎", "𠮷", "é"], k=4)
+        link = f'<a href="{chance.randrange(150)}.html">{words[1]}</a>'
+        (source := tmp_path / f"{number}.html").write_text(titled(words[0], " ".join([link, *words])), "utf-8")
+        readings.append(read(str(source), path, "text/html"))
+
+    def weighed():
+        found = postings.Postings(Scratch(tmp_path), {path: number for number, path in enumerate(paths)})
+        for reading in readings:
+            found.add(reading)
+        return list(found.weighed())
+
+    in_memory = weighed()
+    assert [term for term, _ in in_memory] == ["a", "a_b", "ab", "abc", "b", "e", "𠮷", "﨎"]
+    monkeypatch.setattr(postings, "_HELD_BYTES", 1)
+    assert weighed() == in_memory

@@ -3,6 +3,13 @@
 import subprocess
 from html import escape
 
+_HITS = """() => [...document.querySelectorAll("#results li")].map((hit) => ({
+    name: decodeURIComponent(hit.querySelector("a").getAttribute("href")).replace("mirror/", ""),
+    title: hit.querySelector("a").textContent,
+    snippet: hit.querySelector(".snippet").textContent,
+    marked: [...hit.querySelectorAll(".snippet mark")].map((mark) => mark.textContent),
+}))"""
+
 
 def titled(title, body="", head=""):
     return f'<!doctype html><meta charset="utf-8"><title>{escape(title)}</title>{head}<body>{body}'
@@ -28,3 +35,9 @@ def extracted(image, names="joliet"):
 
 def passes_sha256sum(folder):
     return subprocess.run(["sha256sum", "--strict", "--quiet", "-c", "SHA256SUMS"], cwd=folder).returncode == 0
+
+
+def search(page, query):
+    page.fill("input[type=search]", query)
+    page.wait_for_selector("#results[aria-busy=false]", state="attached")
+    return page.evaluate(_HITS)

@@ -59,7 +59,7 @@ class Book:
                     self.placeholders.add(path)
                 continue
             doc = store.record.get(file.source)
-            self.copied = max(self.copied, doc.fetched)
+            self.copied = max(self.copied, doc.fetched or file.mtime // 10**9)
             if doc.type in SEARCHABLE and not self._is_noindex(doc):
                 self.searchable[path] = doc.type
             if store.tree.get(copy := f"{COPIES}/{copy_id(file.path)}.js"):

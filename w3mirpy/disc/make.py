@@ -121,6 +121,7 @@ def make_discs(
                 raise MirrorError(f"cannot write {target}: its signature and timestamp are too large for the medium")
         for each, target in zip(finished, targets, strict=True):
             output.put_in_place(each, target)
-    if len(discs) > 1 and (stale := output.numbered(out, len(discs) + 1)).exists():
-        observer.warning(f"{stale.name} was there before, and is not part of this set of {len(discs)}")
+    for earlier in (out, output.numbered(out, len(discs) + 1)):
+        if earlier not in targets and earlier.exists():
+            observer.warning(f"{earlier.name} was there before, and is not part of what was made now")
     return made

@@ -192,6 +192,12 @@ const discSearch = (() => {
       const query = parsed(text, contents.rules);
       const found = query.terms.length ? await ranked(query.terms, contents) : [];
       if (turn !== latest) return;
+      if (found.length && !list.children.length) {
+        // A drive takes a while to find each shard, so the best hit does not wait for the others.
+        const best = await hit(found[0], query, contents);
+        if (turn !== latest) return;
+        list.append(best);
+      }
       items = await Promise.all(found.slice(0, count).map((number) => hit(number, query, contents)));
       left = found.length - items.length;
       if (found.length) message = `${found.length.toLocaleString("en")} result${found.length === 1 ? "" : "s"}`;

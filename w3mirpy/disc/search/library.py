@@ -13,7 +13,7 @@ from w3mirpy.links import media
 
 SEARCHABLE = (*media.PAGES, media.TEXT, media.PDF)
 _SECONDS_A_FILE = 600
-_READERS = min(4, os.cpu_count() or 1)
+_READERS = min(3, os.cpu_count() or 1)
 
 
 class Library:
