@@ -93,6 +93,7 @@ def test_odd_but_harmless_replies_are_taken(serve, mirror):
         "/hints.html": raw(b"HTTP/1.1 103 Early Hints\r\n\r\n" + OK + b"Content-Length: 5\r\n\r\nhints"),
         "/closes.html": Answer("closes", headers={"Content-Length": None}),
         "/empty.html": "",
+        "/wait.html": Answer("please wait", headers={"Refresh": "0; url=closes.html"}),
         "/flaky.html": lambda asked: next(tries),
         "/about.html": "Cloudflare sets <code>window._cf_chl_opt = {}</code> and Anubis uses anubis_challenge",
         "/a.tar.gz": coded(gzip.compress(b"tar", mtime=0), "gzip"),
@@ -102,6 +103,7 @@ def test_odd_but_harmless_replies_are_taken(serve, mirror):
     expected |= {"flaky.html": b"third time", "a.tar.gz": gzip.compress(b"tar", mtime=0)}
     assert expected.items() <= mirror.files().items()
     assert "about.html" in mirror.files()
+    assert mirror.links("index.html").count("closes.html") == 2
 
 
 def test_what_is_only_reported(serve, mirror):

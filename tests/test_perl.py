@@ -150,6 +150,11 @@ def test_what_cannot_be_translated_is_refused_by_name(text, cause):
     assert cause in str(refusal.value)
 
 
+def test_an_unclosed_class_of_many_brackets_is_refused():
+    with pytest.raises(ValueError, match="unterminated"):
+        perl.parse("m{a" + "[" * 60 + "b}", "m")
+
+
 def test_endless_backtracking_times_out(monkeypatch):
     monkeypatch.setattr(limits, "EXPRESSION_SECONDS", 0.05)
     with pytest.raises(TimeoutError):

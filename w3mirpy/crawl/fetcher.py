@@ -15,7 +15,7 @@ from w3mirpy.dates import moment
 from w3mirpy.links import media
 from w3mirpy.links.sitemap import parse_sitemap
 from w3mirpy.net.body import discard, read_at_most
-from w3mirpy.net.client import Client, location_of
+from w3mirpy.net.client import Client
 from w3mirpy.net.reply import FetchError, RefusedError, Reply, Request
 from w3mirpy.reading import Reader
 from w3mirpy.scope import roles, rules, urls
@@ -73,14 +73,13 @@ class Fetcher:
             download = Download(self.partials, job.doc.key, self.meter, largest)
             reply = self.client.open(Request(url, "HEAD" if peeks else "GET", download.headers() or headers))
             try:
-                if reply.is_redirect:
+                if target := statuses.redirect_target(reply):
                     discard(reply)
                     self._check_login(reply, b"")
-                    target = location_of(reply)
                     if not target.startswith(urls.SCHEMES):
                         return Result(job, DEAD, reason=f"redirect to an address that is never fetched: {target[:99]}")
                     if not self._settings.flat and urls.identity(self._settings.scope.stripped(target)) != job.doc.key:
-                        version = Version(reply.status, fragment=target[len(target.partition("#")[0]) :])
+                        version = Version(max(reply.status, 301), fragment=target[len(target.partition("#")[0]) :])
                         return Result(job, REDIRECTED, url, version, location=urls.clean(target))
                     url = urls.clean(target)
                 elif reply.status == 304 and job.doc.hash and self._is_older(reply, headers):

@@ -8,9 +8,12 @@ from urllib.parse import unquote
 from w3mirpy.crawl.impostors import challenge_in
 from w3mirpy.crawl.job import BusyError
 from w3mirpy.dates import moment
+from w3mirpy.net.client import location_of
 from w3mirpy.net.reply import FetchError, Reply
+from w3mirpy.scope import urls
 
 _HOLD_WITHOUT_ADVICE = 60
+_REFRESH = re.compile(r"""(?i)0+(?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""")
 _FILENAME = re.compile(r"""(?i);\s*filename(\*?)\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))""")
 
 
@@ -19,6 +22,15 @@ def status_text(status: int) -> str:
         return f"{status} {HTTPStatus(status).phrase}"
     except ValueError:
         return f"status {status}"
+
+
+def redirect_target(reply: Reply) -> str:
+    """Where a redirect leads, or a `Refresh` header that sends a browser on at once. Else nothing."""
+    if reply.is_redirect:
+        return location_of(reply)
+    refresh = reply.status == 200 and _REFRESH.match(reply.header("refresh"))
+    target = location_of(reply, refresh[1]) if refresh else ""
+    return target if target.startswith(urls.SCHEMES) and urls.identity(target) != urls.identity(reply.url) else ""
 
 
 def refuse_challenge(reply: Reply, body: bytes) -> None:

@@ -80,7 +80,7 @@ def translate(source: str, extended: bool, interpolated: bool) -> str:
 def _check_repeats(pattern: str) -> None:
     """`regex` writes out a copy for each required repeat, so nested counts would take all memory."""
     sizes, last = [0], 0
-    for token in re.finditer(r"\\.|\[\^?\]?(?:\\.|[^\]])*\]|\{(\d+)[\d,]*\}|.", pattern, re.S):
+    for token in re.finditer(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]?|\{(\d+)[\d,]*\}|.", pattern, re.S):
         if token[0] == "(":
             sizes.append(0)
             continue
