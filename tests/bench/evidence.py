@@ -73,11 +73,14 @@ def memory(work, evidence):
 
 
 def year(work, evidence):
-    """The front page changes every day."""
+    """The front page changes every day. A sitemap spares the requests for the rest."""
     site = shutil.copytree(MANUAL, work / "site")
     front = (site / "index.html").read_text()
     with serving(site) as plain:
-        mirror = Mirror(work / "m").configure(*plain, *evidence)
+        pages = (plain[0].removeprefix("URL: ") + path.relative_to(site).as_posix() for path in site.rglob("*.html"))
+        entries = "".join(f"<url><loc>{url}</loc><lastmod>2020-01-01</lastmod></url>" for url in pages)
+        (site / "sitemap.xml").write_text(f"<urlset>{entries}</urlset>")
+        mirror = Mirror(work / "m").configure(*plain, *evidence, "Options: trust-sitemap")
         for day in range(1, 366):
             # The server's ETag has the size in it, and the date only to the second.
             (site / "index.html").write_text(front + "." * day)

@@ -57,6 +57,8 @@ class Item(NamedTuple):
     def parse(cls, line: str) -> "Item":
         try:
             item = cls(**json.loads(line))
+            if not item.gone:
+                datetime.fromisoformat(item.time)
         except (TypeError, ValueError, RecursionError):
             item = cls("")
         if (

@@ -13,7 +13,6 @@ Body = Callable[[], Iterable[bytes]]
 
 _GZIP = 31
 _LEVEL = 2
-"""Higher levels cost more time than the rest of a copy from a fast server."""
 _PIECE = 1 << 16
 
 
@@ -39,12 +38,18 @@ def field_lines(fields: Fields) -> bytes:
     return "".join(lines).encode(errors="replace")
 
 
+def _level(body: Body) -> int:
+    """Pictures, films and archives are stored as they are: deflating them is slow and gains nothing."""
+    sample = next(iter(body()), b"")[-8192:]
+    return _LEVEL if len(zlib.compress(sample, 1)) < 0.95 * len(sample) else 0
+
+
 def record(kind: str, fields: Fields, head: bytes = b"", body: Body = tuple) -> Iterator[bytes]:
-    """The compressed record whose block is `head` and then `body`, which is read twice. Empty fields are left out."""
+    """The compressed record whose block is `head` and then `body`, which is read more than once. Empty fields are left out."""
     digest, size = measure(chain([head], body()))
     fields = {"WARC-Type": kind, "WARC-Record-ID": new_id(), **fields}
     fields |= {"WARC-Block-Digest": digest, "Content-Length": str(size)}
-    packer = zlib.compressobj(_LEVEL, wbits=_GZIP)
+    packer = zlib.compressobj(_level(body) if size > _PIECE else _LEVEL, wbits=_GZIP)
     yield from map(packer.compress, chain([b"WARC/1.1\r\n", field_lines(fields), b"\r\n", head], body(), [b"\r\n\r\n"]))
     yield packer.flush()
 
