@@ -45,7 +45,7 @@ def _level(body: Body) -> int:
 
 
 def record(kind: str, fields: Fields, head: bytes = b"", body: Body = tuple) -> Iterator[bytes]:
-    """The compressed record whose block is `head` and then `body`, which is read more than once. Empty fields are left out."""
+    """The compressed record of `head` and `body`, which is read more than once. Empty fields are left out."""
     digest, size = measure(chain([head], body()))
     fields = {"WARC-Type": kind, "WARC-Record-ID": new_id(), **fields}
     fields |= {"WARC-Block-Digest": digest, "Content-Length": str(size)}
