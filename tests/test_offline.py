@@ -20,6 +20,8 @@ PROBES = {
         'fetch(new Request("/site/data/a.json")).then(r => r.headers.get("content-type"))', "application/json"),
     "fetch by location": ('fetch(new URL("../data/rows.csv", location.href)).then(r => r.text())', "a,b"),
     "fetch by origin": ('fetch(location.origin + "/site/data/rows.csv").then(r => r.text())', "a,b"),
+    "fetch by Firefox's origin": (
+        'fetch(location.origin.replace("file://", "null") + "/site/data/rows.csv").then(r => r.text())', "a,b"),
     "fetch with a query": ('fetch("/site/api?id=7").then(r => r.json())', 7),
     "fetch through a redirect": ('fetch("/site/old.json").then(r => r.json())', {"word": "größe"}),
     "fetch what is not there": ('fetch("nothing.json").then(r => [r.ok, r.status])', [False, 404]),
@@ -86,6 +88,7 @@ LINKING = """<p id="links"><a id="original" href="$SITE/elsewhere">original</a><
 for (const [id, href] of [["top", "/site/other/#part"], ["folder", "../other/"], ["moved", "/site/other"],
                           ["absent", "/site/absent" + "/"]])
   links.insertAdjacentHTML("beforeend", ` <a id="${id}" href="${href}">${id}</a>`);
+links.append(Object.assign(document.createElement("a"), {id: "above", href: "../../above/", text: "above"}));
 setTimeout(() => links.append(Object.assign(document.createElement("a"),
   {id: "absolute", href: "$SITE/site/other/?q=1", text: "absolute"})));
 </script>"""
@@ -164,6 +167,7 @@ def test_links_that_scripts_make_lead_to_files_or_else_to_the_site(copied):
             "folder": other,
             "moved": other,
             "absent": f"{site.url}/site/absent/",
+            "above": f"{site.url}/above/",
             "absolute": f"{other}?q=1",
         }
         shown.click("#jump")

@@ -90,7 +90,7 @@ def test_an_app_navigates_goes_back_reloads_and_finds_anchors(serve, mirror, kin
         page.wait_for_url((mirror / "guide/milk.html").as_uri() + "?sort=1#end")
         page.reload()
         assert shows(page, "/docs/guide/milk") == "Milk"
-        page.evaluate("history.go(-3)")
+        page.evaluate("setTimeout(() => history.go(-3), 100)")
         assert shows(page, "/docs/guide/tea") == "Tea"
         assert (browser.errors, browser.failed) == ([], [])
         with page.expect_request(f"{site.url}/docs/guide/sugar"):
@@ -138,6 +138,7 @@ def test_an_app_that_cannot_work_is_set_aside_until_it_can(serve, mirror, kind, 
 
 def test_a_page_that_its_app_replaces_with_not_found_is_put_back(serve, mirror):
     mirror.of(serve(app("chunks") | {"/docs/js/tea.b2.js": GONE}), OFFLINE, path="/docs/").w3mir()
+    assert "js/app.js: this app runs from disk, but not on pages that need the missing tea.b2.js" in notes(mirror)
     with tab() as browser:
         page = browser.open(mirror / "guide/tea.html")
         page.wait_for_selector("html[data-w3mir=set-aside]")

@@ -10,6 +10,7 @@ from w3mirpy.links import media
 from w3mirpy.offline.chunks import chunk_names
 from w3mirpy.offline.scripts import Script
 from w3mirpy.scope import roles, urls
+from w3mirpy.store.guesses import missing_scripts
 from w3mirpy.store.record import Doc
 from w3mirpy.store.store import Store
 
@@ -55,6 +56,7 @@ class _Judge:
         self._routers: list[Doc] = []
         self._faults: dict[Doc, str] = {}
         self._incomplete: dict[Doc, str] = {}
+        self._missing: list[str] = []
         self._importers: dict[str, list[Doc]] = {}
 
     def verdict(self) -> Verdict:
@@ -70,10 +72,18 @@ class _Judge:
         self._blame_importers()
         started = {doc: why for doc, why in self._faults.items() if doc.roles & roles.REQUISITE}
         stopped = tuple({urls.folder(doc.url) for doc in started})
-        notes = [f"{doc.name}: this app works from disk" for doc in self._routers if not doc.url.startswith(stopped)]
+        self._missing += missing_scripts(self._store.db)
+        notes = [self._note_on(doc) for doc in self._routers if not doc.url.startswith(stopped)]
         for why, doc in {why: doc for doc, why in reversed(started.items())}.items():
             notes.append(f"{doc.name}: set aside, so its pages are readable but lack what it does: {why}")
         return Verdict(sorted(doc.name for doc in self._faults), notes, reads_pages)
+
+    def _note_on(self, router: Doc) -> str:
+        nearby = urls.join(router.url, "..")
+        if missing := sorted({_leaf(url) for url in self._missing if url.startswith(nearby)}):
+            more = f" and {len(missing) - 1} more" * (len(missing) > 1)
+            return f"{router.name}: this app runs from disk, but not on pages that need the missing {missing[0]}{more}"
+        return f"{router.name}: this app works from disk"
 
     def _examine(self, doc: Doc, script: Script) -> None:
         if script.is_router:
@@ -90,6 +100,7 @@ class _Judge:
         if wanted := set(map(_leaf, chunk_names(script.data))):
             linked = (self._store.record.get(target) for target, _ in self._store.record.links(doc.id))
             missing = wanted - {_leaf(each.url) for each in linked if each.hash or each.target}
+            self._missing += (urls.folder(doc.url) + name for name in missing)
             if len(missing) > len(wanted) / 2:
                 self._incomplete[doc] = f"{len(missing)} of its {len(wanted)} parts are not in the mirror"
 

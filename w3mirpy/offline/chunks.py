@@ -4,22 +4,24 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from w3mirpy.links.engine import compiled
+
 _LOOKUP = (
     rb"[(\s]{0,20}+\{(?P<table>[^{}]*+)\}[)\s]{0,20}+\[[\w$]++\]"
     rb"(?P<optional>\s*+(?:\|\||\?\?)\s*+[\w$]++)?+\)*+"
 )
 _NAME = rb"(?P<name>[A-Za-z_$][\w$.]{0,60}+)"
-_TERM = re.compile(rb"""%s|\s*+(?P<quote>["'])(?P<text>[^"'\n]{0,200}+)(?P=quote)|\s*+%s""" % (_LOOKUP, _NAME))
-_TEMPLATE_TERM = re.compile(rb"\$\{(?:%s|%s)\}|(?P<text>[^`$\n]{1,200}+)" % (_LOOKUP, _NAME))
-_PLUS = re.compile(rb"\s*+\+")
-_START = re.compile(rb"""(?:=>|return|[=:?])\s*+(?=["'`({]|[\w$.]{1,60}+\s*+\+)""")
-_ENDING = re.compile(rb"""[+}]\s?["']?[-\w.]{0,60}?\.(?:m?js|css)["'`?]""")
-_ENTRY = re.compile(rb"""(?:"([^"]*+)"|'([^']*+)'|(?<![\w$.])([\w$]++))\s*+:\s*+["'`]([^"'`]*+)["'`]""")
-_REQUESTED = re.compile(rb"""\.[eu]\((?:/\*[^*]{0,200}+\*/\s*+)?(?:(\d++(?:e\d)?)|"([-\w~./]{1,200}+)")\)""")
-_NAMER = re.compile(rb"\.u\s?=[^;,]*+\Z")
+_TERM = compiled(rb"""%s|\s*+(?P<quote>["'])(?P<text>[^"'\n]{0,200}+)(?P=quote)|\s*+%s""" % (_LOOKUP, _NAME))
+_TEMPLATE_TERM = compiled(rb"\$\{(?:%s|%s)\}|(?P<text>[^`$\n]{1,200}+)" % (_LOOKUP, _NAME))
+_PLUS = compiled(rb"\s*+\+")
+_START = compiled(rb"""(?:=>|return|[=:?])\s*+(?=["'`({]|[\w$.]{1,60}+\s*+\+)""")
+_ENDING = compiled(rb"""[+}]\s?["']?[-\w.]{0,60}?\.(?:m?js|css)["'`?]""")
+_ENTRY = compiled(rb"""(?:"([^"]*+)"|'([^']*+)'|(?<![\w$.])([\w$]++))\s*+:\s*+["'`]([^"'`]*+)["'`]""")
+_REQUESTED = compiled(rb"""\.[eu]\((?:/\*[^*]{0,200}+\*/\s*+)?(?:(\d++(?:e\d)?)|"([-\w~./]{1,200}+)")\)""")
+_NAMER = compiled(rb"\.u\s?=[^;,]*+\Z")
 _LONGEST_NAMER = 1000
-_FILE = re.compile(rb"\.(?:m?js|css)(?:\?[^\s]*)?\Z")
-_PUBLIC_PATH = re.compile(rb"""\.p\s?=\s?["'`]([-\w:/.@~]{0,200}/)["'`][,;}\n]""")
+_FILE = compiled(rb"\.(?:m?js|css)(?:\?[^\s]*)?\Z")
+_PUBLIC_PATH = compiled(rb"""\.p\s?=\s?["'`]([-\w:/.@~]{0,200}/)["'`][,;}\n]""")
 
 
 class _Term(NamedTuple):

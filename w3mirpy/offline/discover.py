@@ -5,8 +5,9 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
+from w3mirpy import limits
 from w3mirpy.links import media
-from w3mirpy.links.collector import MOST_GUESSES
+from w3mirpy.links.engine import compiled
 from w3mirpy.links.script import file_names
 from w3mirpy.links.tags import attributes_in, keyword_of, value_of
 from w3mirpy.offline import recipes
@@ -23,16 +24,16 @@ _MOST_ABOVE = 4
 _AFTER_HEAD = 8000
 _PATH = rb"[-\w./@%~]{1,300}+"
 _QUERY = rb"(?:\?[-\w=&.%]{0,200}+)?+"
-_DATA = re.compile(r"[^/.]\.(?:csv|tsv|ya?ml|toml|geojson|topojson|ndjson|bin|dat|data|gz|cjs|glb|gltf)$")
-_LITERAL = re.compile(rb"""(["'`])(%s)\1""" % _PATH)
-_TAIL = re.compile(rb"""(?:\+\s?["']|\})/?([\w@]%s)["'`]""" % _PATH)
-_LOADED = re.compile(r"[^/.]\.(?:m?js|json|wasm|css)(?:\?|$)")
-_LOADER = re.compile(
+_DATA = compiled(r"[^/.]\.(?:csv|tsv|ya?ml|toml|geojson|topojson|ndjson|bin|dat|data|gz|cjs|glb|gltf)$")
+_LITERAL = compiled(rb"""(["'`])(%s)\1""" % _PATH)
+_TAIL = compiled(rb"""(?:\+\s?["']|\})/?([\w@]%s)["'`]""" % _PATH)
+_LOADED = compiled(r"[^/.]\.(?:m?js|json|wasm|css)(?:\?|$)")
+_LOADER = compiled(
     rb"""(?:fetch|getJSON|Worker|importScripts|import)\(\s*+["'`](%s%s)["'`]\s*+\)""" % (_PATH, _QUERY)
     + rb"""|open\(\s*+["'](?:GET|get)["'],\s*+["'`](%s%s)["'`]\s*+[,)]""" % (_PATH, _QUERY)
 )
-_LINK = re.compile(rb"<link(\s[^<>]*+)")
-_ROUTE = re.compile(rb"""path["']?:\s?["'`](/[-\w./%%]{1,300}+)["'`]""")
+_LINK = compiled(rb"<link(\s[^<>]*+)")
+_ROUTE = compiled(rb"""path["']?:\s?["'`](/[-\w./%%]{1,300}+)["'`]""")
 
 
 def _kind(url: str, media_type: str) -> str:
@@ -79,7 +80,7 @@ def _in_script(script: Script, places: _Places) -> Iterator[str]:
     for name in {tail.decode() for tail in _TAIL.findall(data)}:
         if _LOADED.search(name) or _DATA.search(name):
             yield from places.overlapping(name) or (folder + name for folder in usual)
-    if names := list(itertools.islice(chunk_names(data), MOST_GUESSES)):
+    if names := list(itertools.islice(chunk_names(data), limits.GUESSES)):
         prefix = public_path(data)
         for name in names:
             yield from (prefix + name,) if prefix.startswith(("/", "http")) else places.overlapping(name) or (name,)
@@ -115,7 +116,7 @@ def discover(data: bytes, url: str, media_type: str, neighbours: Sequence[str]) 
         names = (name for name in file_names(data) if not name.startswith(("http:", "https:", "//")))
         found.append(base + name if name[0] != "/" else name for name in names for base in {places.own, places.page})
     addresses = set()
-    for reference in dict.fromkeys(itertools.islice(itertools.chain(*found), 10 * MOST_GUESSES)):
+    for reference in dict.fromkeys(itertools.islice(itertools.chain(*found), limits.GUESSES)):
         with contextlib.suppress(ValueError):
             addresses.add(urls.join(url, reference).partition("#")[0])
     return sorted(address for address in addresses if address.startswith(("http://", "https://")) and address != url)

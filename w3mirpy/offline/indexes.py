@@ -7,9 +7,10 @@ import zlib
 from collections.abc import Iterator
 
 from w3mirpy import limits
+from w3mirpy.links.engine import compiled
 from w3mirpy.offline.stringdex import node_ids
 
-_COLUMN = re.compile(rb'"(\w{1,40})":\{([^{}]*+)\}')
+_COLUMN = compiled(rb'"(\w{1,40})":\{([^{}]*+)\}')
 
 
 def lunr_languages(data: bytes, url: str) -> Iterator[str]:
@@ -30,7 +31,7 @@ def page_of_script(data: bytes, url: str) -> Iterator[str]:
 
 def doxygen_parts(data: bytes, url: str) -> Iterator[str]:
     def listed(name: bytes) -> list[bytes]:
-        found = re.search(rb"var %s =\s*+[\[{]((?:[^\n]*+\n(?![\]}]))*+[^\n]*+)" % name, data)
+        found = compiled(rb"var %s =\s*+[\[{]((?:[^\n]*+\n(?![\]}]))*+[^\n]*+)" % name).search(data)
         return re.findall(rb'"([^\n]*)"', found[1]) if found else []
 
     yield from (f"navtreeindex{number}.js" for number in range(len(listed(b"NAVTREEINDEX"))))

@@ -1,20 +1,20 @@
 """Tells a script's code from its strings, comments and regular expressions, without parsing it."""
 
-import re
+from w3mirpy.links.engine import compiled
 
 _TOKENS = (
     rb"""(?P<string>"(?:[^"\\\n]++|\\\r?[\s\S])*+"|'(?:[^'\\\n]++|\\\r?[\s\S])*+')"""
     rb"|(?P<comment>//[^\n\r]*+|/\*(?:[^*]++|\*(?!/))*+\*/|<!--[^\n\r]*+|\A\#![^\n]*+)"
 )
-_NEXT = re.compile(rb"""(?=["'`/<\#])(?:%s|["'`/])""" % _TOKENS)
-_NEXT_IN_TEMPLATE = re.compile(rb"""%s|["'`/{}]""" % _TOKENS)
-_TEMPLATE_TEXT = re.compile(rb"((?:[^`\\$]++|\\[\s\S]|\$(?!\{))*+)(`|\$\{)")
-_EXPRESSION = re.compile(rb"/((?:[^/\\\[\n]++|\\.|\[(?:[^\]\\\n]++|\\.)*+\])++)/[a-z]*+")
-_BEFORE_EXPRESSION = re.compile(
+_NEXT = compiled(rb"""(?=["'`/<\#])(?:%s|["'`/])""" % _TOKENS)
+_NEXT_IN_TEMPLATE = compiled(rb"""%s|["'`/{}]""" % _TOKENS)
+_TEMPLATE_TEXT = compiled(rb"((?:[^`\\$]++|\\[\s\S]|\$(?!\{))*+)(`|\$\{)")
+_EXPRESSION = compiled(rb"/((?:[^/\\\[\n]++|\\.|\[(?:[^\]\\\n]++|\\.)*+\])++)/[a-z]*+")
+_BEFORE_EXPRESSION = compiled(
     rb"(?<![\w$.])(?:return|typeof|instanceof|in|of|new|delete|void|throw|case|do|else|yield|await|default)\Z"
 )
-_CONDITION = re.compile(rb"(?:if|while|for)(?<![\w$.]if)(?<![\w$.]while)(?<![\w$.]for)\s*+(?=\()")
-_GROUP = re.compile(rb"\((?:[^()]++|" * 6 + rb"(?!)" + rb")*+\)" * 6)
+_CONDITION = compiled(rb"(?:if|while|for)(?<![\w$.]if)(?<![\w$.]while)(?<![\w$.]for)\s*+(?=\()")
+_GROUP = compiled(rb"\((?:[^()]++|" * 6 + rb"(?!)" + rb")*+\)" * 6)
 _LONGEST_CONDITION = 300
 
 

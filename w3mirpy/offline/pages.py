@@ -1,20 +1,20 @@
 """A page's `<script>` elements, and the edits that put the helper before them and in charge of modules."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from w3mirpy.links import charset
 from w3mirpy.links.collector import Collector
+from w3mirpy.links.engine import compiled
 from w3mirpy.links.markup import Markup
 from w3mirpy.links.model import WHOLE, Edit
 from w3mirpy.links.tags import Attributes, attributes_in, keyword_of
 from w3mirpy.offline.scripts import Script
 
-_OPENERS = (b"<script", b"<S")
-_ELEMENT = re.compile(rb"""(?i)<script(?![^\s/>])((?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)>?((?:[^<]++|<(?!/script))*+)""")
-_LEADING_METAS = re.compile(rb"""(?i)(?:\s*+<meta\s(?:[^>"']++|"[^"]*+"|'[^']*+')*+>)*+""")
-_CLASSIC = re.compile(rb"|(?:text|application)/(?:x-)?(?:java|ecma)script")
+_OPENERS = (b"<script", b"<SCRIPT", b"<Script")
+_ELEMENT = compiled(rb"""(?i)<script(?![^\s/>])((?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)>?((?:[^<]++|<(?!/script))*+)""")
+_LEADING_METAS = compiled(rb"""(?i)(?:\s*+<meta\s(?:[^>"']++|"[^"]*+"|'[^']*+')*+>)*+""")
+_CLASSIC = compiled(rb"|(?:text|application)/(?:x-)?(?:java|ecma)script")
 
 
 class Element(NamedTuple):
@@ -80,9 +80,10 @@ def page_edits(page: bytes, helper_tags: str, is_set_aside: Callable[[Element], 
 
 
 def _element_edits(element: Element, is_set_aside: Callable[[Element], bool]) -> list[Edit]:
-    script = Script(element.text, module=element.is_module)
-    if is_set_aside(element) or (element.is_module and script.unreadable):
+    is_module = element.is_module
+    script = Script(element.text, module=is_module)
+    if is_set_aside(element) or (is_module and script.unreadable):
         return [element.retyped("w3mir-set-aside")]
-    inner = script.module_edits("") if element.is_module else script.edits("")
-    edits = [(element.text_start + start, element.text_start + end, text) for start, end, text in inner]
-    return [element.retyped("w3mir-module"), *edits] if element.is_module else edits
+    inner = element.text and (script.module_edits("") if is_module else script.edits(""))
+    edits = [(element.text_start + start, element.text_start + end, text) for start, end, text in inner or ()]
+    return [element.retyped("w3mir-module"), *edits] if is_module else edits

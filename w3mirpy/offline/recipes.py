@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from w3mirpy.links.collector import MOST_GUESSES
+from w3mirpy import limits
 from w3mirpy.offline import indexes
 
 _PLACE = re.compile(r"\{(top|page|above)\}")
@@ -26,7 +26,7 @@ class Recipe(NamedTuple):
         if self.reader:
             yield from ({"name": name} for name in getattr(indexes, self.reader)(data, url))
             return
-        found = [list(itertools.islice(pattern.finditer(data), MOST_GUESSES)) for pattern in self.find]
+        found = [list(itertools.islice(pattern.finditer(data), limits.GUESSES)) for pattern in self.find]
         for matches in itertools.product(*found):
             yield {name: text.decode(errors="replace") for each in matches for name, text in each.groupdict().items()}
 
@@ -56,7 +56,7 @@ def references(data: bytes, url: str, kind: str, places: Mapping[str, Sequence[s
     for recipe in applying(kind, url):
         if recipe.sign not in data:
             continue
-        for values in itertools.islice(recipe.values(data, url), 10 * MOST_GUESSES):
+        for values in itertools.islice(recipe.values(data, url), limits.GUESSES):
             for template in recipe.fetch:
                 place = _PLACE.match(template)
                 rest = template[place.end() if place else 0 :].format_map(values)

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from w3mirpy.links.engine import compiled
 from w3mirpy.links.model import Edit
 from w3mirpy.offline.lexer import code_of, last_before
 
@@ -23,27 +24,27 @@ _FUNCTIONS = (
 # Each pattern starts with a literal and only then looks behind, which lets the engine skip ahead.
 _IMPORT, _EXPORT = rb"""import(?<![\w$.#"']import)""", rb"""export(?<![\w$.#"']export)"""
 _CLAUSE = rb"(?:\s*+(?:[\w$\x80-\xff]++|[,*]|\{[^{}]*+\})){1,5}?\s*+from"
-_STATIC_IMPORT = re.compile(rb"""%s(?![\w$])(?:%s)??\s*+(["'])""" % (_IMPORT, _CLAUSE))
-_EXPORT_FROM = re.compile(rb"""%s\s*+(?=[*{])%s\s*+(["'])""" % (_EXPORT, _CLAUSE))
-_EXPORTS = re.compile(rb"%s(?:\s*+[{*]|\s++(?:default|const|let|var|function|class|async)\b)" % _EXPORT)
-_META = re.compile(rb"%s\.meta\b" % _IMPORT)
-_DYNAMIC_IMPORT = re.compile(rb"""import(?<![\w$#]import)\s*+\((?!\s*+\)|[^()"'`]{0,200}+\)[ \t]*+\{)""")
+_STATIC_IMPORT = compiled(rb"""%s(?![\w$])(?:%s)??\s*+(["'])""" % (_IMPORT, _CLAUSE))
+_EXPORT_FROM = compiled(rb"""%s\s*+(?=[*{])%s\s*+(["'])""" % (_EXPORT, _CLAUSE))
+_EXPORTS = compiled(rb"%s(?:\s*+[{*]|\s++(?:default|const|let|var|function|class|async)\b)" % _EXPORT)
+_META = compiled(rb"%s\.meta\b" % _IMPORT)
+_DYNAMIC_IMPORT = compiled(rb"""import(?<![\w$#]import)\s*+\((?!\s*+\)|[^()"'`]{0,200}+\)[ \t]*+\{)""")
 _BUNDLERS = (b"webpackChunk", b"webpackJsonp", b"rspackChunk", b"TURBOPACK", b"parcelRequire")
 _LOADERS = (b"fetch(", b"XMLHttpRequest", b".ajax(", b"$.get(")
 _PARSERS = (b"parseFromString", b"createHTMLDocument", b"createContextualFragment", b"responseXML", b"htmlToText")
 _SMALL, _LARGE = 20_000, 200_000
-_ONE_VALUE = re.compile(rb"""(?:var )?[\w.]++ ?[=(](?:[^"'`/()]*+"(?:[^"\\]++|\\.)*+")*+[^"'`/()]*+\)?;?\s*+""")
+_ONE_VALUE = compiled(rb"""(?:var )?[\w.]++ ?[=(](?:[^"'`/()]*+"(?:[^"\\]++|\\.)*+")*+[^"'`/()]*+\)?;?\s*+""")
 
 _PARTS = rb"location|href|origin|protocol|host|hostname|pathname|baseURI|documentURI|URL"
 # Strings are blank by now, so any attribute of three letters passes for `src`.
-_PART_READ = re.compile(rb"""\.(?:(?:%s|src)(?![\w$])|getAttribute(?=\(["'`]   ["'`]\)))""" % _PARTS)
-_BARE_LOCATION = re.compile(rb"location(?<![\w$]location)(?![\w$])")
-_UNPACKED = re.compile(rb"\}\s*+=\s*+([A-Za-z_$][\w$.]*+)(?=\s*+[,;)}])")
-_UNPACKS_PART = re.compile(rb"(?<![\w$.])(?:%s)\s*+[:,}]" % _PARTS)
-_USED_WHOLE = re.compile(rb"(?:[=+]|\$\{|(?:URL|String)\((?:[^()]*,)?)\s*\Z")
-_NAMES_BACKWARDS = re.compile(rb"[\w$\x80-\xff]++(?:\.[\w$\x80-\xff]++)*+")
-_NOT_A_VALUE = re.compile(rb"\d|(?:super|import|new)(?![\w$])")
-_AFTER_NEW = re.compile(rb"(?<![\w$.])new\Z")
+_PART_READ = compiled(rb"""\.(?:(?:%s|src)(?![\w$])|getAttribute(?=\(["'`]   ["'`]\)))""" % _PARTS)
+_BARE_LOCATION = compiled(rb"location(?<![\w$]location)(?![\w$])")
+_UNPACKED = compiled(rb"\}\s*+=\s*+([A-Za-z_$][\w$.]*+)(?=\s*+[,;)}])")
+_UNPACKS_PART = compiled(rb"(?<![\w$.])(?:%s)\s*+[:,}]" % _PARTS)
+_USED_WHOLE = compiled(rb"(?:[=+]|\$\{|(?:URL|String)\((?:[^()]*,)?)\s*\Z")
+_NAMES_BACKWARDS = compiled(rb"[\w$\x80-\xff]++(?:\.[\w$\x80-\xff]++)*+")
+_NOT_A_VALUE = compiled(rb"\d|(?:super|import|new)(?![\w$])")
+_AFTER_NEW = compiled(rb"(?<![\w$.])new\Z")
 _LOOK_BACK = 200
 
 
@@ -74,7 +75,7 @@ class Script:
     @cached_property
     def is_router(self) -> bool:
         """Whether it chooses what to show by the address."""
-        return all(word in self.data for word in (b".pushState", b"popstate", b"pathname")) and not self.is_index
+        return all(word in self.data for word in (b"pushState", b"popstate", b"pathname")) and not self.is_index
 
     @cached_property
     def needs_address(self) -> bool:

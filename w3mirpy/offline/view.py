@@ -3,6 +3,9 @@
 import hashlib
 import html
 import itertools
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
 from pathlib import Path
 
@@ -28,6 +31,7 @@ VERSION = "1"
 HELPER, FILE_LIST, COPIES = "_w3mir/offline.js", "_w3mir/files.js", "_w3mir/copies"
 _HELPER_PARTS = ("addresses", "requests", "modules", "workers", "elements", "router", "guard", "main")
 _PAGES_SAMPLED = 100
+_PACKED_AHEAD = 4
 
 
 @cache
@@ -77,13 +81,29 @@ class Offline:
     def generate(self, put: Put) -> None:
         pages = self._verdict.reads_pages or self._pages_read_pages()
         has_copy = partial(listing.needs_copy, guessed=guessed_ids(self._store.db), pages=pages)
-        for doc in filter(has_copy, self._store.record.copies()):
-            if doc.name and not doc.twin:
-                stamp = f"{VERSION} {doc.hash} {doc.type} {doc.charset} {self._settings.remove_nomirror}"
-                put(f"{COPIES}/{listing.copy_id(doc.name)}.js", stamp, partial(self._copy, doc))
+        self._put_copies(put, filter(has_copy, self._store.record.copies()))
         files = listing.file_list(self._store, self._destinations, has_copy)
         for path, data in ((HELPER, helper_script()), (FILE_LIST, files)):
             put(path, hashlib.sha256(data).hexdigest(), partial(bytes, data))
+
+    def _put_copies(self, put: Put, docs: Iterable[Doc]) -> None:
+        """A few copies are compressed while the next is read and the last is written."""
+        store = self._store
+        waiting: deque[tuple[str, str, Callable[[], bytes]]] = deque()
+        with ThreadPoolExecutor(2) as packer:
+            for doc in docs:
+                if doc.twin or not doc.name or not store.has_original(doc):
+                    continue
+                path = f"{COPIES}/{listing.copy_id(doc.name)}.js"
+                stamp = f"{VERSION} {doc.hash} {doc.type} {doc.charset} {self._settings.remove_nomirror}"
+                if (file := store.tree.get(path)) and file.origin == stamp:
+                    put(path, stamp, partial(self._packed_copy, doc))
+                    continue
+                waiting.append((path, stamp, packer.submit(listing.packed_copy, doc, self._copy(doc)).result))
+                if len(waiting) > _PACKED_AHEAD:
+                    put(*waiting.popleft())
+            while waiting:
+                put(*waiting.popleft())
 
     def _pages_read_pages(self) -> bool:
         """Such a script is in a site's template or near its top, so the first pages tell."""
@@ -100,4 +120,7 @@ class Offline:
             data = splice(data, Script(data).module_edits(doc.name))
         elif doc.type in media.PAGES and self._settings.remove_nomirror:
             data = splice(data, nomirror_cuts(data))
-        return listing.packed_copy(doc, data)
+        return data
+
+    def _packed_copy(self, doc: Doc) -> bytes:
+        return listing.packed_copy(doc, self._copy(doc))

@@ -116,9 +116,8 @@ class Addresses {
     Object.assign(this, { files, page });
     this.declaredBase = base && new URL(base);
     this.here = page.url;
-    const above = "../".repeat(page.name.split("/").length);
-    const outward = () => [...document.querySelectorAll(`a[href^="${above}"]`)].map((link) => link.href.split("#")[0]);
-    whenParsed(() => (this.outward = new Set(outward())));
+    /** The links written in the page that leave the mirror, which only those on a disc do. Known once it is parsed. */
+    this.outward = null;
   }
 
   get base() {
@@ -127,6 +126,8 @@ class Addresses {
 
   /** The original `url` of a reference, and the `file` that holds it if any. Null for other kinds of URL. */
   resolve(reference, { written = false } = {}) {
+    // In Firefox, `location.origin` on disk is "null".
+    reference = reference.replace(/^null(?=\/)/, "");
     const real = parsed(reference, location.href);
     if (!real || !(isWeb(real) || real.protocol === "file:")) return null;
     const isRelative = !parsed(reference);

@@ -89,7 +89,10 @@ function mapElements(addresses) {
   // Of the links that are there at the start, nearly all are right, so only the unlikely ones are looked at.
   const unlikely = '[href^="/"],[href$="/"],[href*="/#"],[href^="http"],[href^="file:"],form,[src]';
   whenParsed(() => {
-    document.querySelectorAll(unlikely).forEach(fix);
+    const outward = `a[href^="${"../".repeat(addresses.page.name.split("/").length)}"]`;
+    const written = [...document.querySelectorAll(outward)].filter((link) => !madeByScript.has(link));
+    addresses.outward = new Set(written.map((link) => link.href.split("#")[0]));
+    document.querySelectorAll(`${unlikely},${outward}`).forEach(fix);
     observer.observe(document, { subtree: true, childList: true, attributeFilter: ["href", "action"] });
   });
   for (const type of ["pointerdown", "focusin", "click"]) {
