@@ -122,6 +122,21 @@ def test_a_wider_scope_renames_the_files_below_it(manual, mirror):
     assert mirror.dangling() == []
 
 
+@pytest.mark.parametrize("padding", [0, 20_000])
+def test_pages_rewritten_as_they_arrive_end_as_w3mfix_would_make_them(serve, tmp_path, padding):
+    targets = {"/plain.html": page(), "/folder": redirect("/folder/"), "/folder/": page(), "/A.html": page(text="A")}
+    targets |= {"/a.html": page(), "/photo.php": Answer(picture(), type="image/png"), "/q.html?x=1": page()}
+    links = [*targets, "/dead.html", "/logout", "//127.0.0.2:9/"]
+    pages = {f"/from/{number}.html": page(link, text="x" * padding) for number, link in enumerate(links)}
+    site = serve(targets | pages | {"/": page(*pages)})
+    early, late = (Mirror(tmp_path / name).of(site, "Connections: 1") for name in ("early", "late"))
+    early.w3mir()
+    late.w3mir("-e", "Fixup: off")
+    late.w3mfix()
+    assert early.files() == late.files()
+    assert early.dangling() == []
+
+
 def test_bodies_are_unzipped_and_connections_kept(serve, mirror):
     names = [f"/{number}.html" for number in range(40)]
     site = serve({name: Answer(gzip.compress(b"<p>zipped"), headers={"Content-Encoding": "gzip"}) for name in names})

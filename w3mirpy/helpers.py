@@ -1,6 +1,7 @@
 """Helper processes: a second core for heavy work, and a place where a parser may hang or bloat without harm."""
 
 import contextlib
+import gc
 import importlib
 import os
 import pickle
@@ -24,14 +25,21 @@ class Helpers:
     def __init__(self, most: int = 0) -> None:
         self._idle: queue.LifoQueue[subprocess.Popen[bytes] | None] = queue.LifoQueue()
         self._all: list[subprocess.Popen[bytes]] = []
-        for _ in range(most or min(4, os.cpu_count() or 1)):
+        for _ in range(most or min(2, os.cpu_count() or 1)):
             self._idle.put(None)
 
     def _start(self) -> subprocess.Popen[bytes]:
         code = f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import _serve; _serve()"
         pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
-        self._all.append(subprocess.Popen([sys.executable, "-Ic", code], stdin=pipe, stdout=pipe, stderr=quiet))
-        return self._all[-1]
+        process = subprocess.Popen([sys.executable, "-Ic", code], stdin=pipe, stdout=pipe, stderr=quiet)
+        self._all.append(process)
+        with contextlib.suppress(ImportError, AttributeError, OSError):
+            import fcntl
+
+            # With room for a whole page, neither side waits for the other to get its turn.
+            for each in filter(None, (process.stdin, process.stdout)):
+                fcntl.fcntl(each, fcntl.F_SETPIPE_SZ, 1 << 20)
+        return process
 
     def call(self, function: str, *arguments: object, seconds: float = 0) -> Any:
         """Calls `function`, named as `module:name`, which keeps its imports out of this process."""
@@ -80,6 +88,9 @@ def _serve() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (limits.HELPER_MEMORY, limits.HELPER_MEMORY))
+    gc.set_threshold(50_000)
+    if os.environ.get("NICE"):
+        os.nice(int(os.environ["NICE"]))
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
     while requests.peek(1):  # type: ignore[union-attr]

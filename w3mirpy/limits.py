@@ -9,6 +9,12 @@ SITEMAP_SIZE = 64 << 20
 ROBOTS_SIZE = 512 << 10
 HEADER_SIZE = 256 << 10
 CONFIG_SIZE = 10 << 20
+EMBEDDED_SIZE = 1400 << 10
+"""In base 64, this still fits the 2 MB that Chromium lets a custom property hold."""
+SPRITE_SIZE = 8 << 20
+INLINED_SIZE = 32 << 20
+"""For one document: bytes of sprites read, and of text added."""
+GUESSES = 20_000
 URL_LENGTH = 8000
 REDIRECTS = 20
 RESUMABLE_SIZE = 1 << 20

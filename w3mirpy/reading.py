@@ -21,6 +21,7 @@ _WORTH_A_HELPER = 16 << 10
 
 class Source(NamedTuple):
     url: str
+    hash: str
     type: str
     charset: str
     robots: str
@@ -31,13 +32,26 @@ class Source(NamedTuple):
     """Only its `Strip-Query` matters."""
 
 
+class Draft(NamedTuple):
+    """A page with its links rewritten for the name `name`; see `fixup.drafts`."""
+
+    name: str
+    temporary: str
+    """Empty if no link had to change. Else the original is in the object store."""
+    hash: str
+
+
+Drafting = Callable[[bytes, Scan, Source], Draft | None]
+
+
 class Reading(NamedTuple):
     scan: bytes
     edges: "list[Edge]"
     problems: list[str]
+    draft: Draft | None = None
 
 
-def read_links(body: bytes | str, source: Source) -> Reading:
+def read_links(body: bytes | str, source: Source, drafting: Drafting | None) -> Reading:
     """`body` is the bytes, or the path of a file that holds them."""
     if source.type == media.PDF:
         from w3mirpy.links.pdf import scan_pdf
@@ -56,7 +70,7 @@ def read_links(body: bytes | str, source: Source) -> Reading:
 
         found = discover(body, source.url, source.type, source.neighbours)
         scan.links += [Link(url, url, roles.GUESS, "", "text", 0, "", [], []) for url in found]
-    return _summed_up(scan, source)
+    return _summed_up(scan, source)._replace(draft=drafting(body, scan, source) if drafting else None)
 
 
 def _summed_up(scan: Scan, source: Source) -> Reading:
@@ -93,18 +107,27 @@ class Reader:
         return media_type in media.SCANNED or self._discovers(url, media_type)
 
     def read(
-        self, body: bytes | str, url: str, version: "Version | Doc", neighbours: Sequence[str], *, old: bool = False
+        self,
+        body: bytes | str,
+        url: str,
+        version: "Version | Doc",
+        neighbours: Sequence[str],
+        *,
+        old: bool = False,
+        drafting: Drafting | None = None,
     ) -> Reading:
         is_pdf = version.type == media.PDF
         offline = self._discovers(url, version.type)
-        source = Source(url, version.type, version.charset, version.robots, neighbours, old, offline, self._scope)
+        source = Source(
+            url, version.hash, version.type, version.charset, version.robots, neighbours, old, offline, self._scope
+        )
         try:
             if version.size > (limit := limits.PDF_SIZE if is_pdf else limits.PARSED_SIZE):
                 raise HelperError(f"it is over the limit of {human_size(limit)} for what is parsed")
             if version.size < _WORTH_A_HELPER and not is_pdf:
-                return read_links(body, source)
+                return read_links(body, source, drafting)
             seconds = limits.PDF_SECONDS * (1 + version.size / (50 << 20)) * is_pdf
-            reading: Reading = self.helpers.call(f"{__name__}:read_links", body, source, seconds=seconds)
+            reading: Reading = self.helpers.call(f"{__name__}:read_links", body, source, drafting, seconds=seconds)
             return reading
         except HelperError as error:
             problem = f"{'damaged or unusual PDF; ' * is_pdf}its links could not be read: {error}"

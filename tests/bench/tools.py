@@ -41,7 +41,9 @@ def _peaks(pid):
 def timed(command, folder):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     began, peaks = time.perf_counter(), {}
-    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     ended = os.pidfd_open(process.pid)
     while not select.select([ended], [], [], 0.2)[0]:
         peaks |= _peaks(process.pid)

@@ -182,7 +182,7 @@ class Fetcher:
             result.body = b""
             return
         if self._reader.reads(job.url, version.type) and (body or not version.size):
-            result.reading = self._reader.read(body, result.url, version, job.neighbours)
+            result.reading = self._reader.read(body, result.url, version, job.neighbours, drafting=job.drafting)
             result.version = version._replace(scanned=self._reader.kind)
             if self._settings.list_urls and version.size <= limits.PARSED_SIZE:
                 result.listed = body if isinstance(body, bytes) else Path(body).read_bytes()
@@ -192,7 +192,11 @@ class Fetcher:
             result.text = objects.digest(
                 ascii(without_tokens("\n".join(visible_lines(body, version.type, version.charset)))).encode()
             )
-        if isinstance(body, bytes):
+        if result.reading and result.reading.draft and result.reading.draft.temporary:
+            if isinstance(body, str):
+                objects.discard(body)
+            result.body = result.reading.draft.temporary
+        elif isinstance(body, bytes):
             result.body = self._objects.write_temporary(body)
         else:
             result.body = self._objects.adopt_temporary(body)

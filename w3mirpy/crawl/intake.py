@@ -17,6 +17,7 @@ from w3mirpy.store import objects
 from w3mirpy.store.names import Claims
 from w3mirpy.store.record import (
     DEAD,
+    DRAFTED,
     EXCLUDED,
     FAILED,
     FETCHED,
@@ -155,7 +156,7 @@ class Intake:
                 source = -doc.id
             else:
                 changes |= version._replace(hash="")._asdict()
-        elif not self._place(doc._replace(**version._asdict()), doc, temporary, changes):
+        elif not self._place(doc._replace(**version._asdict()), doc, result, changes):
             self._store.objects.put_file(version.hash, temporary, move=True)
             predecessor = None if doc.hash else self._where.predecessor(doc.url)
             self._hold(doc, version, changes, predecessor.id if predecessor else 0)
@@ -164,7 +165,7 @@ class Intake:
             return []
         return self._record.set_links(source, reading.edges if reading else (), reading.scan if reading else b"")
 
-    def _place(self, new: Doc, old: Doc, temporary: str, changes: dict[str, object]) -> bool:
+    def _place(self, new: Doc, old: Doc, result: Result, changes: dict[str, object]) -> bool:
         """Puts a document in the mirror at once if that takes nothing away."""
         if old.hash or old.target or self._where.predecessor(new.url):
             return False
@@ -172,12 +173,16 @@ class Intake:
         if old.name or (self._is_update and self.claims.holder(wanted)):
             return False
         name, twin = self.claims.claim(new, wanted)
+        temporary, draft = str(result.body), result.reading.draft if result.reading else None
         if twin or self._settings.disposition == "forget" or self._settings.forecast:
             objects.discard(temporary)
         else:
-            self._store.tree.put(name, temporary, new.hash, new.id, new.hash, moment(new.modified))
+            self._store.tree.put(
+                name, temporary, (draft and draft.hash) or new.hash, new.id, new.hash, moment(new.modified)
+            )
         changes |= {field: getattr(new, field) for field in Version._fields}
-        changes |= {"name": name, "wanted": wanted, "twin": twin, "guest": int(self._guest), "dirty": 1, "moved": 1}
+        changes |= {"name": name, "wanted": wanted, "twin": twin, "guest": int(self._guest), "moved": 1}
+        changes["dirty"] = DRAFTED if draft and draft.name == name else 1
         return True
 
     def _announce(self, doc: Doc, result: Result, temporary: str) -> None:

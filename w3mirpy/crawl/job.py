@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from w3mirpy.links.sitemap import Listing
-from w3mirpy.reading import Reading
+from w3mirpy.reading import Drafting, Reading
 from w3mirpy.store.record import Doc, Version
 
 
@@ -16,6 +16,7 @@ class Job:
     headers: dict[str, str]
     neighbours: tuple[str, ...] = ()
     has_original: bool = False
+    drafting: Drafting | None = None
     failures: int = 0
     furthest: int = 0
     """The most bytes of the body that any try has left on disk."""

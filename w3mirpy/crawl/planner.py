@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from email.utils import formatdate
+from functools import cache
 
 from w3mirpy.config.settings import Settings
 from w3mirpy.crawl.dead_ends import DeadEnds
@@ -11,7 +12,7 @@ from w3mirpy.crawl.robots import conditions
 from w3mirpy.crawl.statuses import status_text
 from w3mirpy.crawl.walk import Walk
 from w3mirpy.links import media
-from w3mirpy.reading import neighbours_of
+from w3mirpy.reading import Drafting, neighbours_of
 from w3mirpy.scope import roles, urls
 from w3mirpy.store.record import DEAD, FETCHED, REDIRECTED, UNCHANGED, Doc
 from w3mirpy.store.store import Store
@@ -24,7 +25,11 @@ Dated = Callable[[str], float | None]
 
 
 class Planner:
-    def __init__(self, store: Store, settings: Settings, walk: Walk, dated: Dated | None) -> None:
+    def __init__(
+        self, store: Store, settings: Settings, walk: Walk, dated: Dated | None, drafting: Callable[[], Drafting | None]
+    ) -> None:
+        """`drafting` is called once the start URLs have settled where the scope is."""
+        self._drafting = cache(drafting)
         self._store, self._settings, self._walk, self._dated = store, settings, walk, dated
         self.dead_ends = DeadEnds(store.record)
         self._referer: Doc | None = None
@@ -54,6 +59,8 @@ class Planner:
             job.headers["Referer"] = referer
         if doc.roles & (roles.REQUISITE | roles.GUESS) or settings.offline:
             job.neighbours = neighbours_of(self._store, doc, scope)
+        if not (doc.hash or doc.roles & roles.START):
+            job.drafting = self._drafting()
         return job
 
     def _referer_for(self, url: str) -> str:

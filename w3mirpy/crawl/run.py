@@ -22,7 +22,7 @@ from w3mirpy.fixup.run import adopt_if_old, start_file, umask
 from w3mirpy.fixup.view import View
 from w3mirpy.net.client import Client
 from w3mirpy.net.guard import Resolver, system_resolver
-from w3mirpy.reading import Reader
+from w3mirpy.reading import Drafting, Reader
 from w3mirpy.store import owner
 from w3mirpy.store.objects import digest
 from w3mirpy.store.store import Store, writing
@@ -92,7 +92,8 @@ class _Run:
         narrator = Narrator(store, settings, walk, observer)
         intake = Intake(store, settings, walk, where, self._reader, observer, guest=self._guest)
         with session.fetching(store, settings, client, self._reader, narrator.notices.put) as fetcher:
-            crawl = Crawl(store, settings, fetcher, walk, Planner(store, settings, walk, dated), intake, narrator)
+            planner = Planner(store, settings, walk, dated, self._drafting)
+            crawl = Crawl(store, settings, fetcher, walk, planner, intake, narrator)
             crawl.run()
         narrator.progress(walk.frontier.size, fetcher.meter.received)
         if crawl.no_start:
@@ -135,6 +136,11 @@ class _Run:
             if view.must_rename():
                 view.fix()
         return where
+
+    def _drafting(self) -> Drafting | None:
+        if self._guest or self._observer.wants_documents:
+            return None
+        return View(self._store, self._settings, self._reader, self._observer).drafting()
 
     def _problem(self, message: str) -> None:
         if message:

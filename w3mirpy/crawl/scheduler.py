@@ -17,7 +17,7 @@ from w3mirpy.scope import roles, rules, urls
 from w3mirpy.store.record import EXCLUDED, FAILED, FETCHED, ROBOTS, SKIPPED, TOO_LARGE
 
 _MOST_WORKERS = 64
-_SPARE_WORKERS = 4
+_SPARE_WORKERS = 16
 """They keep the connections busy while others wait for a large page's links."""
 _MOST_RESULTS = 64
 _LARGE = 16 << 10

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from w3mirpy import limits
 from w3mirpy.disc.items import Item, Scratch
 from w3mirpy.fixup.links import relative
-from w3mirpy.fixup.render import splice
+from w3mirpy.fixup.splicing import splice
 from w3mirpy.helpers import HelperError, Helpers
 from w3mirpy.links import charset, media
 from w3mirpy.links.escapes import escaped

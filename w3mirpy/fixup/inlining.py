@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from w3mirpy import limits
 from w3mirpy.fixup.links import Destinations, quoted_fragment
 from w3mirpy.links import charset, media
 from w3mirpy.links.escapes import escaped
@@ -17,11 +18,6 @@ from w3mirpy.store.store import Store
 if TYPE_CHECKING:
     from w3mirpy.fixup.sprites import Sprite
 
-LARGEST_EMBEDDED = 1_500_000
-"""In base 64, this still fits the 2 MB that Chromium lets a custom property hold."""
-LARGEST_SPRITE = 8 << 20
-MOST_FOR_A_DOCUMENT = 32 << 20
-"""Bytes of sprites read, and of text added. Links beyond that lead to the files."""
 _DEEPEST_SPRITE = 4
 
 
@@ -34,7 +30,7 @@ class Inliner:
 
     def edits(self, doc: Doc, links: list[Link]) -> Iterator[tuple[Link, list[Edit]]]:
         """Each link that can be inlined, and the edits that do it."""
-        self._room = MOST_FOR_A_DOCUMENT
+        self._room = limits.INLINED_SIZE
         for link in links:
             if not (to := self._destinations.of(link.url)) or self._room <= 0:
                 continue
@@ -57,7 +53,7 @@ class Inliner:
 
     def _read_data_url(self, doc_id: int) -> str:
         doc = self._store.record.get(doc_id)
-        if doc.type in media.PAGES or doc.size > LARGEST_EMBEDDED or (data := self._store.original(doc)) is None:
+        if doc.type in media.PAGES or doc.size > limits.EMBEDDED_SIZE or (data := self._store.original(doc)) is None:
             return ""
         label = f";charset={doc.charset}" if doc.charset else ""
         return f"data:{doc.type}{label};base64,{base64.b64encode(data).decode()}"
@@ -66,7 +62,7 @@ class Inliner:
         from w3mirpy.fixup.sprites import Sprite
 
         doc = self._store.record.get(doc_id)
-        if doc.type not in media.XMLS or doc.size > LARGEST_SPRITE or (data := self._store.original(doc)) is None:
+        if doc.type not in media.XMLS or doc.size > limits.SPRITE_SIZE or (data := self._store.original(doc)) is None:
             return None
         self._room -= doc.size
         try:

@@ -1,8 +1,11 @@
 """Where each link of a document should lead, and how that is written."""
 
+from __future__ import annotations
+
 import posixpath
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 from urllib.parse import quote, unquote
 
 from w3mirpy import limits
@@ -13,10 +16,22 @@ from w3mirpy.links.escapes import escaped
 from w3mirpy.links.model import Edit, Link, Scan
 from w3mirpy.scope import roles, urls
 from w3mirpy.scope.rules import Scope
-from w3mirpy.store.record import Doc
-from w3mirpy.store.store import Store
+
+if TYPE_CHECKING:
+    from w3mirpy.store.record import Doc
+    from w3mirpy.store.store import Store
 
 _MOST_CACHED = 40_000
+
+
+class Placed(Protocol):
+    """A document whose links are being made."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def type(self) -> str: ...
 
 
 class Destination(NamedTuple):
@@ -43,11 +58,12 @@ def quoted_fragment(fragment: str) -> str:
     return fragment and quote(fragment, "#%/?:@!$&'()*+,;=")
 
 
-def _query_for_scripts(doc: Doc) -> str:
-    path, mark, query = doc.url.partition("?")
-    return mark + query if query and doc.type in media.PAGES and media.expected_at(path) in media.PAGES else ""
+def query_for_scripts(url: str, media_type: str) -> str:
+    path, mark, query = url.partition("?")
+    return mark + query if query and media_type in media.PAGES and media.expected_at(path) in media.PAGES else ""
 
 
+@lru_cache(16384)
 def _leads_to(folder: str, written: str, name: str) -> bool:
     """Whether a reference already opens `name` from disk."""
     if (
@@ -82,7 +98,9 @@ class Destinations:
         found, fragment = None, ""
         for _ in range(limits.REDIRECTS + 1):
             if doc.hash and doc.name and (doc.guest or self._scope.shows(doc.url, doc.type, doc.roles)):
-                found = Destination(doc.id, doc.name, fragment, doc.url.endswith("/"), _query_for_scripts(doc))
+                found = Destination(
+                    doc.id, doc.name, fragment, doc.url.endswith("/"), query_for_scripts(doc.url, doc.type)
+                )
             if not doc.target:
                 break
             fragment, doc = doc.fragment or fragment, self._record.get(doc.target)
@@ -90,15 +108,14 @@ class Destinations:
 
 
 class Linker:
-    def __init__(self, store: Store, settings: Settings, scope: Scope) -> None:
-        self._settings, self._scope = settings, scope
-        self.destinations = Destinations(store, scope)
+    def __init__(self, settings: Settings, scope: Scope, find: Callable[[str], Destination | None]) -> None:
+        self._settings, self._scope, self._find = settings, scope, find
         self.has_placeholders = settings.placeholders and not settings.absolute_links
 
     def destination(self, link: Link) -> Destination | None:
-        return None if self._settings.absolute_links or not link.role else self.destinations.of(link.url)
+        return None if self._settings.absolute_links or not link.role else self._find(link.url)
 
-    def reference(self, doc: Doc, link: Link, scan: Scan) -> str | None:
+    def reference(self, doc: Placed, link: Link, scan: Scan) -> str | None:
         """What to write instead of `link.written`, or None if that can stay."""
         to = self.destination(link)
         if not link.written and not self._settings.absolute_links and (not scan.base or (to and to.name == doc.name)):
@@ -117,7 +134,7 @@ class Linker:
             return None
         return reference + to.query + to.fragment
 
-    def edits(self, doc: Doc, scan: Scan, links: list[Link]) -> list[Edit]:
+    def edits(self, doc: Placed, scan: Scan, links: list[Link]) -> list[Edit]:
         edits: list[Edit] = []
         for link in links:
             if link.use == "text":

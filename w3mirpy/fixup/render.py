@@ -8,7 +8,8 @@ from w3mirpy.config.settings import Settings
 from w3mirpy.events import Observer
 from w3mirpy.fixup import additions, placeholders
 from w3mirpy.fixup.inlining import Inliner
-from w3mirpy.fixup.links import Linker
+from w3mirpy.fixup.links import Destinations, Linker
+from w3mirpy.fixup.splicing import splice
 from w3mirpy.helpers import HelperError
 from w3mirpy.links import charset, media
 from w3mirpy.links.model import Edit, Scan
@@ -30,17 +31,6 @@ class OriginalLostError(Exception):
     pass
 
 
-def splice(data: bytes, edits: list[Edit]) -> bytes:
-    """Of edits that overlap, the one that starts first wins, and then the longer. Insertions go before the rest."""
-    pieces: list[bytes | memoryview] = []
-    position, view = 0, memoryview(data)
-    for start, end, text in sorted(edits, key=lambda edit: (edit[0], edit[1] > edit[0], -edit[1])):
-        if start >= position:
-            pieces += view[position:start], text.encode("ascii", "xmlcharrefreplace")
-            position = end
-    return b"".join([*pieces, view[position:]])
-
-
 class Renderer:
     def __init__(
         self,
@@ -53,8 +43,9 @@ class Renderer:
     ) -> None:
         self._store, self._settings, self._scope, self._reader = store, settings, scope, reader
         self._observer, self._offline = observer, offline
-        self.linker = Linker(store, settings, scope)
-        self._inliner = Inliner(store, self.linker.destinations)
+        self._destinations = Destinations(store, scope)
+        self._linker = Linker(settings, scope, self._destinations.of)
+        self._inliner = Inliner(store, self._destinations)
         self._original: tuple[int, bytes] = 0, b""
 
     def original(self, doc: Doc) -> bytes:
@@ -84,9 +75,9 @@ class Renderer:
         """Names every file of the view that shows no document."""
         if self._offline:
             self._offline.generate(put)
-        if self.linker.has_placeholders:
+        if self._linker.has_placeholders:
             for doc in map(self._store.record.get, link_targets(self._store.db, placeholders.LINKING_TYPES)):
-                if not self.linker.destinations.behind(doc):
+                if not self._destinations.behind(doc):
                     put(placeholders.name_of(doc.key), doc.url, partial(placeholders.page, doc.url))
 
     def _leave(self, doc: Doc, cause: str) -> None:
@@ -95,7 +86,7 @@ class Renderer:
     def _pdf(self, doc: Doc, scan: Scan) -> bytes | None:
         changes = {}
         for link in scan.links:
-            reference = self.linker.reference(doc, link, scan)
+            reference = self._linker.reference(doc, link, scan)
             if reference is not None:
                 changes[link.written + link.fragment] = reference if "#" in reference else reference + link.fragment
         if not (changes or (scan.base and scan.links)):
@@ -128,7 +119,7 @@ class Renderer:
                 inlined.add(id(link))
                 edits += own
             links = [link for link in links if id(link) not in inlined]
-        return edits + self.linker.edits(doc, scan, links)
+        return edits + self._linker.edits(doc, scan, links)
 
     def _markup(self, doc: Doc, scan: Scan) -> bytes | None:
         settings, edits = self._settings, [*scan.edits, *self._link_edits(doc, scan)]

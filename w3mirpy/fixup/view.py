@@ -9,7 +9,7 @@ from w3mirpy.config.settings import Settings
 from w3mirpy.dates import moment
 from w3mirpy.events import Observer
 from w3mirpy.fixup import renaming
-from w3mirpy.reading import Reader
+from w3mirpy.reading import Drafting, Reader
 from w3mirpy.store.record import Doc
 from w3mirpy.store.store import Store
 from w3mirpy.store.tree import GENERATED, ORPHAN
@@ -58,6 +58,34 @@ class View:
         rules = [[entry.key, entry.value] for entry in each.entries if entry.key in _SHAPING]
         return [__version__, *renaming.signature(each, self._scope), *flags, rules, each.offline]
 
+    def drafting(self) -> Drafting | None:
+        """What rewrites new pages as they arrive, unless the config asks for more than links."""
+        each, store = self._settings, self._store
+        if not each.fix or each.one_off or each.batch or each.offline or each.header or each.remove_nomirror:
+            return None
+        from w3mirpy.fixup.drafts import Drafter
+
+        if store.db.get("drafts") != self._signature():
+            store.record.settle_drafts(None)
+            store.db.set("drafts", self._signature())
+        return Drafter(str(store.root), str(store.state), each.entries, self._scope.areas).draft
+
+    def _check_drafts(self) -> None:
+        if not (made_under := self._store.db.get("drafts")):
+            return
+        from w3mirpy.fixup.drafts import Expectations, is_as_expected
+        from w3mirpy.fixup.links import Destinations
+
+        expected, actual = Expectations(self._settings, self._scope), Destinations(self._store, self._scope)
+        record = self._store.record
+        wrong = (
+            doc_id
+            for doc_id, key, is_known in record.drafts_targets()
+            if not is_as_expected(expected.at(key), actual.behind(record.get(doc_id)) if is_known else None)
+        )
+        record.settle_drafts(wrong if made_under == self._signature() else None)
+        self._store.db.set("drafts", None)
+
     def fix(self) -> None:
         store, db = self._store, self._store.db
         self._where.save()
@@ -75,6 +103,7 @@ class View:
             store.record.mark_all_dirty()
             db.set("view", self._signature())
             db.set("offline", offline)
+        self._check_drafts()
         self._show_dirty()
         self._generate()
         db.set("unfixed", False)

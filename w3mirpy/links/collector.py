@@ -8,7 +8,7 @@ from w3mirpy.links.escapes import decoded
 from w3mirpy.links.model import Edit, Link, Place, Scan
 from w3mirpy.scope import roles, urls
 
-MOST_GUESSES = 20_000
+MOST_GUESSES = limits.GUESSES
 _MOST_URL_TEXT = 2 * limits.PARSED_SIZE
 """Short references against a long base could otherwise fill the memory."""
 _BLANKS = bytes(range(3, 33))
@@ -75,7 +75,7 @@ class Collector:
 
     def unwritten(self, reference: str, role: int, bases: Sequence[str] = ("",)) -> None:
         """A URL to fetch but never rewrite, relative to each of `bases`, where "" is the document."""
-        if len(self._unwritten) < MOST_GUESSES:
+        if len(self._unwritten) < limits.GUESSES:
             self._unwritten[reference.partition("#")[0], role, tuple(bases)] = None
 
     def nested(self) -> "Collector":

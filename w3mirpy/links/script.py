@@ -19,13 +19,28 @@ _FOLDER = compiled(rb"""["']((?:[-\w.]{1,60}+/){1,8}+)(?=["'])""")
 _BARE_MEDIA = compiled(rf"(?i)[^/]*\.(?:{_MEDIA.decode()})")
 _MOST_FOLDERS = 3
 _ESCAPED_SLASH = compiled(rb"\\/|\\u002[Ff]")
-_KNOWN_ENDING = compiled(rb"(?i)[^/. ]\.(?:(%s)|m?js|css|json|html?|xml|txt|wasm)$" % _MEDIA)
+_ENDING = rb"\.(?i:(%s)|m?js|css|json|html?|xml|txt|wasm)" % _MEDIA
+_KNOWN_ENDING = compiled(rb"[^/. ]%s$" % _ENDING)
+_ANY_ENDING = compiled(rb"%s(?![-\w.])" % _ENDING)
+_PATTERNS = _FILE_NAME, _IN_WRITTEN_TAG
+_LONGEST_NAME = 1000
 _SENTENCE = compiled(rb"[^/ ]*+ |.*[,:] ")
+
+
+def _near_endings(data: bytes) -> list[list[int]]:
+    """The parts where a file name may be. A search index is mostly other strings, and this is the quicker search."""
+    spans: list[list[int]] = []
+    for match in _ANY_ENDING.finditer(data):
+        if not spans or match.start() - _LONGEST_NAME > spans[-1][1]:
+            spans.append([max(match.start() - _LONGEST_NAME, 0), 0])
+        spans[-1][1] = match.end() + _LONGEST_NAME
+    return spans
 
 
 def file_names(data: bytes, codec: str = "utf-8") -> list[str]:
     names = []
-    for path, query in _FILE_NAME.findall(data) + _IN_WRITTEN_TAG.findall(data):
+    spans = _near_endings(data)
+    for path, query in (each for pattern in _PATTERNS for span in spans for each in pattern.findall(data, *span)):
         ending = b"." in path and _KNOWN_ENDING.search(path[-12:])
         if ending and (b" " not in path or not _SENTENCE.match(path) or (ending[1] and path.count(b" ") < 3)):
             names.append(decoded(_ESCAPED_SLASH.sub(b"/", path) + query, codec))

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from w3mirpy import limits
 from w3mirpy.errors import MirrorError
 from w3mirpy.fixup.links import Destinations
-from w3mirpy.fixup.render import splice
+from w3mirpy.fixup.splicing import splice
 from w3mirpy.links import charset, media
 from w3mirpy.links.escapes import escaped
 from w3mirpy.links.model import Edit, Link, Scan

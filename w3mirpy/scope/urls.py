@@ -83,7 +83,7 @@ def clean(url: str) -> str:
     url = url.partition("#")[0]
     if "@" in url:
         url = _USERINFO.sub(r"\1", url)
-    if _MAY_HAVE_SESSION.search(url):
+    if ("?" in url or ";" in url) and _MAY_HAVE_SESSION.search(url):
         url = without_parameters(_PATH_SESSION.sub("", url), _SESSION_PARAMETER)
         path, _, query = url.partition("?")
         if path.endswith("/") and _SORT_ORDER.fullmatch(query):

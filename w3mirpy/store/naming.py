@@ -49,6 +49,10 @@ def tag(text: str, length: int = 6) -> str:
     return "~" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]
 
 
+def says_its_type(name: str) -> bool:
+    return media.extension_of(name) not in ("", *_SERVER_SIDE)
+
+
 def _cut(text: str, size: int) -> str:
     return text.encode()[: max(size, 1)].decode(errors="ignore") or "_"
 
@@ -120,7 +124,7 @@ class Naming:
         path, _, query = rest.partition("?")
         *folders, name = map(decoded, path.split("/"))
         extension = media.extension_of(name)
-        if filename == LISTING or (filename and media_type not in media.PAGES and (query or not self._tells(name))):
+        if filename == LISTING or (filename and media_type not in media.PAGES and (query or not says_its_type(name))):
             name, query = filename, ""
         # From disk a query is ignored, so a script that asks for `a.png?v=2` gets `a.png`.
         is_version = media_type in (media.CSS, media.SCRIPT) or (
@@ -143,10 +147,6 @@ class Naming:
         if not top and folders and fold(self.clean(folders[0])) in (EXTERNAL, OURS):
             folders[0] += tag(folders[0])
         return self._fitted([self.clean(folder) for folder in (*top, *folders)], self.clean(name))
-
-    @staticmethod
-    def _tells(name: str) -> bool:
-        return media.extension_of(name) not in ("", *_SERVER_SIDE)
 
     def _fitted(self, folders: list[str], name: str) -> str:
         """The path, with its deepest folders merged into one if it would be too long."""

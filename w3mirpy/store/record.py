@@ -20,6 +20,9 @@ LIVE_STREAM = "live stream"
 ROBOTS = "robots.txt"
 REDIRECT_LOOP = "redirect loop"
 
+DRAFTED = 2
+"""As `dirty`: its file was made on a guess, which has yet to be checked."""
+
 SITEMAP_KEY = "sitemap:"
 """Starts the key of a URL read as a sitemap, which is not the same thing as a mirrored copy of it."""
 
@@ -189,6 +192,24 @@ class Record:
         found = f"(hash != '' AND NOT gone AND outcome != '{DEAD}' AND (roles & ?2 OR type IN ({kinds})))"
         where = "1" if all_seen else reached
         self._db.run(f"UPDATE urls SET found = NOT found WHERE found != {found} AND {where}", (walk, page_role))
+
+    def drafts_targets(self) -> Iterator[tuple[int, str, bool]]:
+        """What the drafts link to, other than by a guess: its id, its key, and whether it may lead to a copy."""
+        drafts = f"SELECT id FROM urls WHERE dirty AND dirty = {DRAFTED}"
+        targets = f"SELECT dst FROM links WHERE src IN ({drafts}) AND role != {GUESS}"
+        return self._db.run(f"SELECT id, key, hash != '' OR target FROM urls WHERE id IN ({targets})")
+
+    def settle_drafts(self, wrong_targets: Iterable[int] | None) -> None:
+        """Drafts become dirty if they link to one of `wrong_targets`, or if that is None. The rest become clean."""
+        run, drafts = self._db.run, f"dirty AND dirty = {DRAFTED}"
+        if wrong_targets is not None:
+            run("CREATE TEMP TABLE wrong (id INTEGER PRIMARY KEY)")
+            for doc_id in wrong_targets:
+                run("INSERT INTO wrong VALUES (?)", (doc_id,))
+            doubts = f"SELECT 1 FROM links CROSS JOIN wrong ON wrong.id = dst WHERE src = urls.id AND role != {GUESS}"
+            run(f"UPDATE urls SET dirty = 0 WHERE {drafts} AND NOT EXISTS ({doubts})")
+            run("DROP TABLE wrong")
+        run(f"UPDATE urls SET dirty = 1 WHERE {drafts}")
 
     def mark_all_dirty(self) -> None:
         self._db.run("UPDATE urls SET dirty = 1 WHERE hash != '' AND NOT dirty")
