@@ -1,7 +1,28 @@
+import os
+
 import pytest
 from support.commands import Mirror, environment
 from support.faults import Runner
 from support.site import Site
+
+JUDGES = (
+    "chromium xorriso qpdf pdfinfo pdftotext mandoc perl git openssl ssh-keygen ssh-agent ssh-add sha256sum".split()
+)
+"""Other programs that tests check our output with."""
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    """Skips a test whose judge is not installed, unless W3MIR_TEST_ALL is set."""
+    try:
+        return (yield)
+    except FileNotFoundError as error:
+        if error.filename in JUDGES and not os.environ.get("W3MIR_TEST_ALL"):
+            pytest.skip(f"needs {error.filename}")
+        raise
+
+
+pytest_runtest_call = pytest_runtest_setup
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import importlib
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -63,7 +62,6 @@ def test_every_limit_is_stated():
     assert stated == {value for name, value in vars(limits).items() if name.isupper()}
 
 
-@pytest.mark.skipif(not shutil.which("mandoc"), reason="needs mandoc")
 def test_pages_are_clean():
     result = subprocess.run(["mandoc", "-Tlint", *MAN.glob("*.[15]")], capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (0, "")

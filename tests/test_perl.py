@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 import subprocess
 
 import pytest
@@ -108,7 +107,6 @@ def differences(expressions):
             yield text, got if isinstance(got, str) else next(row for row in rows if row[1] != row[2])
 
 
-@pytest.mark.skipif(not shutil.which("perl"), reason="needs perl")
 @pytest.mark.parametrize(
     "expressions", [BY_HAND + WITH_SPACES, list(random_expressions(1, 800))], ids=["by hand", "random"]
 )

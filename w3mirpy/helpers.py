@@ -89,8 +89,6 @@ def _serve() -> None:
 
         resource.setrlimit(resource.RLIMIT_DATA, (limits.HELPER_MEMORY, limits.HELPER_MEMORY))
     gc.set_threshold(50_000)
-    if os.environ.get("NICE"):
-        os.nice(int(os.environ["NICE"]))
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
     while requests.peek(1):  # type: ignore[union-attr]

@@ -1,6 +1,7 @@
 """Chromium, for tests of how a copy looks and behaves. One process is shared by all the tests of a worker."""
 
 import atexit
+import errno
 import shutil
 from contextlib import contextmanager
 from functools import cache
@@ -15,7 +16,8 @@ _LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*, EXCL
 def chromium():
     """Only one Playwright can run in a thread, so every test must get its browser here."""
     path = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert path, "these tests need chromium on PATH"
+    if not path:
+        raise FileNotFoundError(errno.ENOENT, "not on PATH", "chromium")
     playwright = sync_playwright().start()
     atexit.register(playwright.stop)
     return playwright.chromium.launch(executable_path=path, args=[_LOOPBACK_ONLY, "--no-proxy-server"])
