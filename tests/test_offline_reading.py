@@ -7,7 +7,7 @@ import random
 import pytest
 from support.browser import tab
 
-from w3mirpy.fixup.render import splice
+from w3mirpy.fixup.splicing import splice
 from w3mirpy.links import media
 from w3mirpy.offline.discover import discover, reads
 from w3mirpy.offline.lexer import code_of

@@ -12,7 +12,7 @@ from pathlib import Path
 from w3mirpy.config.settings import Settings
 from w3mirpy.fixup.additions import nomirror_cuts
 from w3mirpy.fixup.links import Destinations
-from w3mirpy.fixup.render import splice
+from w3mirpy.fixup.splicing import splice
 from w3mirpy.fixup.view import Put
 from w3mirpy.links import media
 from w3mirpy.links.model import Edit, Scan
