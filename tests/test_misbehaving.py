@@ -9,8 +9,10 @@ import time
 
 import pytest
 import zstandard
+from support.pdfs import make_pdf, uri
 from support.site import Answer, page, redirect
 
+from w3mirpy import limits
 from w3mirpy.config.load import load
 from w3mirpy.crawl.run import mirror as run_mirror
 from w3mirpy.events import Observer
@@ -162,6 +164,18 @@ def test_a_download_that_cannot_be_continued_starts_again(serve, mirror, trouble
     answers = iter([Answer(BIG, cut_after=2_000_000), second[trouble], other])
     mirror.of(serve({"/": page("big.bin"), "/big.bin": lambda asked: next(answers)})).w3mir()
     assert mirror.files()["big.bin"] == other
+
+
+def test_a_pdf_that_hangs_its_parser_is_kept_but_not_read(serve, mirror, monkeypatch):
+    monkeypatch.setattr(limits, "PDF_SECONDS", 1)
+    slow = make_pdf(uri("behind.html"), catalog="/Heavy 5 0 R", more=["[" + ("[" + "1 " * 10_000 + "]") * 400 + "]"])
+    site = serve({"/": page("slow.pdf"), "/slow.pdf": slow})
+    warnings = []
+    observer = Observer()
+    observer.warning = warnings.append
+    assert run_mirror(load(mirror.of(site).root), observer).exit_code == 0
+    assert mirror.files()["slow.pdf"] == slow
+    assert "took too long or too much memory" in warnings[0]
 
 
 def test_a_dead_host_costs_a_few_requests(serve, mirror):

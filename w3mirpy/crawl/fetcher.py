@@ -112,7 +112,7 @@ class Fetcher:
     def _answer(
         self, job: Job, reply: Reply, download: Download, *, conditional: dict[str, str], peeks: bool
     ) -> Result:
-        if reply.status in (200, 203) or (reply.status == 206 and download.kept):
+        if reply.status in (200, 201, 203) or (reply.status == 206 and download.kept):
             return self._body(job, reply, download, peeks)
         body = discard(reply)
         if reply.status == 304 and any(name.startswith("If-") for name in conditional):
