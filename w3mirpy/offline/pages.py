@@ -1,5 +1,6 @@
 """A page's `<script>` elements, and the edits that put the helper before them and in charge of modules."""
 
+import html
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from w3mirpy.links.model import WHOLE, Edit
 from w3mirpy.links.tags import Attributes, attributes_in, keyword_of
 from w3mirpy.offline.scripts import Script
 
+HELPER, FILE_LIST = "_w3mir/offline.js", "_w3mir/files.js"
 _OPENERS = (b"<script", b"<SCRIPT", b"<Script")
 _ELEMENT = compiled(rb"""(?i)<script(?![^\s/>])((?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)>?((?:[^<]++|<(?!/script))*+)""")
 _LEADING_METAS = compiled(rb"""(?i)(?:\s*+<meta\s(?:[^>"']++|"[^"]*+"|'[^']*+')*+>)*+""")
@@ -64,7 +66,10 @@ class _Tags(Markup):
             self.preloads.append((attributes[b"rel"].start, attributes[b"rel"].end, 'rel="w3mir-modulepreload"'))
 
 
-def page_edits(page: bytes, helper_tags: str, is_set_aside: Callable[[Element], bool]) -> list[Edit]:
+def page_edits(
+    name: str, page: bytes, base: str, is_set_aside: Callable[[Element], bool] = lambda element: False
+) -> list[Edit]:
+    """`name` is the page's path in the mirror, and `base` what its `<base>` gave."""
     elements = [element for element in script_elements(page) if element.runs]
     if not elements:
         return []
@@ -72,6 +77,8 @@ def page_edits(page: bytes, helper_tags: str, is_set_aside: Callable[[Element], 
     # The declaration of the encoding must stay near the top.
     metas = _LEADING_METAS.match(page, charset.head_start(page))
     assert metas
+    top, data_base = "../" * name.count("/"), f' data-base="{html.escape(base)}"' if base else ""
+    helper_tags = f'<script src="{top}{FILE_LIST}"></script><script src="{top}{HELPER}"{data_base}></script>'
     edits = [(metas.end(), metas.end(), helper_tags)]
     if wanted:
         tags = _Tags(page)

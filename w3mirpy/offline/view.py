@@ -1,7 +1,6 @@
 """What `Fixup: offline` adds to the view: edits to pages and scripts, and the files under `_w3mir/`."""
 
 import hashlib
-import html
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -19,7 +18,7 @@ from w3mirpy.links.model import Edit, Scan
 from w3mirpy.links.tags import value_of
 from w3mirpy.offline import listing
 from w3mirpy.offline.apps import Verdict, copy_at, verdict_on
-from w3mirpy.offline.pages import Element, page_edits, script_elements
+from w3mirpy.offline.pages import FILE_LIST, HELPER, Element, page_edits, script_elements
 from w3mirpy.offline.scripts import Script
 from w3mirpy.store.guesses import guessed_ids
 from w3mirpy.store.record import Doc
@@ -28,7 +27,7 @@ from w3mirpy.store.whereabouts import Whereabouts
 
 VERSION = "1"
 """Raised when pages, scripts or copies would come out differently."""
-HELPER, FILE_LIST, COPIES = "_w3mir/offline.js", "_w3mir/files.js", "_w3mir/copies"
+COPIES = "_w3mir/copies"
 _HELPER_PARTS = ("addresses", "requests", "modules", "workers", "elements", "router", "guard", "main")
 _PAGES_SAMPLED = 100
 _PACKED_AHEAD = 4
@@ -58,6 +57,10 @@ class Offline:
         return hashlib.sha256(repr((VERSION, self._verdict.set_aside)).encode() + helper_script()).hexdigest()
 
     @property
+    def sets_aside(self) -> bool:
+        return bool(self._set_aside)
+
+    @property
     def notes(self) -> list[str]:
         return self._verdict.notes
 
@@ -66,12 +69,7 @@ class Offline:
             source = self._set_aside and value_of(element.attributes, b"src").decode(errors="replace")
             return bool(source and copy_at(self._destinations, scan.base or doc.url, source) in self._set_aside)
 
-        if doc.type != media.HTML:
-            return []
-        top = "../" * doc.name.count("/")
-        base = f' data-base="{html.escape(scan.base)}"' if scan.base else ""
-        tags = f'<script src="{top}{FILE_LIST}"></script><script src="{top}{HELPER}"{base}></script>'
-        return page_edits(data, tags, is_set_aside)
+        return page_edits(doc.name, data, scan.base, is_set_aside) if doc.type == media.HTML else []
 
     def script(self, doc: Doc, data: bytes) -> bytes:
         """A module stays as it is, since from disk it is its copy that runs."""
