@@ -23,11 +23,12 @@ def test_indexes_gzip_and_plain_text_are_read_and_kept_to_the_scope(serve, mirro
     assert list(mirror.files()) == ["a.html", "b.html", "c.html", "index.html"]
     assert "/blog/x.html" not in site.asked()
 
-    site.routes["/two.txt"] = Answer(status=500)
+    site.routes |= {"/two.txt": Answer(status=500), "/named.txt": page(text="Down"), "/index.xml": "<sitemapindex><si"}
     site.log.clear()
     mirror.w3mir(expect=3)
     assert list(mirror.files()) == ["a.html", "b.html", "c.html", "index.html"]
-    assert site.bodies() == []
+    assert set(site.bodies()) == {"/named.txt", "/index.xml"}
+    assert len(mirror.report()["failed"]) == 3
 
 
 def test_without_a_word_in_robots_txt_the_usual_places_are_tried(serve, mirror):

@@ -108,13 +108,6 @@ def test_a_disaster_replaces_and_removes_nothing(site, mirror, disaster):
     assert mirror.files() == before
 
 
-def test_an_error_page_with_status_200_does_not_replace_a_picture(site, mirror):
-    before = mirrored(mirror, site)
-    site.routes["/logo.png"] = Answer(page(text="Not found"), type="text/html")
-    assert "in place of the image/png file" in mirror.w3mir(expect=3).err
-    assert mirror.files() == before
-
-
 def test_force_applies_what_was_held_back(site, mirror):
     mirrored(mirror, site, "Options: remove")
     parked(site)

@@ -15,6 +15,7 @@ from w3mirpy.crawl.planner import Planner
 from w3mirpy.crawl.robots import RobotsFiles
 from w3mirpy.crawl.scheduler import Scheduler
 from w3mirpy.crawl.starts import why_none_started
+from w3mirpy.crawl.substitutes import doubt_about_redirect
 from w3mirpy.crawl.walk import Walk
 from w3mirpy.scope import roles, urls
 from w3mirpy.store import frontier
@@ -92,9 +93,26 @@ class Crawl:
         if self.no_start:
             return
         self._add_sitemaps()
-        if self._drain(frontier.SITEMAPS) and self._visit(frontier.REST):
+        is_done = self._drain(frontier.SITEMAPS) and self._visit(frontier.REST)
+        while is_done and not self._settings.force and self._refuse_doubtful_redirects():
+            is_done = self._visit(frontier.REST)
+        if is_done:
             failed = self._store.record.where("walk = ? AND outcome = ?", self._walk.number, FAILED)
             self._fetcher.partials.clear(doc.key for doc in failed)
+
+    def _refuse_doubtful_redirects(self) -> bool:
+        """Such a document keeps its copy and its recorded links. Says whether there was one."""
+        record, walk, found = self._store.record, self._walk, False
+        for change in walk.held:
+            doc = record.get(change.id)
+            is_redirect = doc.outcome == REDIRECTED and doc.walk == walk.number and not doc.roles & roles.START
+            if is_redirect and (doubt := doubt_about_redirect(walk, doc)):
+                walk.held.drop(doc.id)
+                record.update(doc.id, outcome=doubt[0], reason=doubt[1])
+                self._intake.expand(doc := record.get(doc.id))
+                self._narrator.trouble(doc)
+                found = True
+        return found
 
     def _add_sitemaps(self) -> None:
         for url in self._settings.sitemap_urls:
@@ -124,7 +142,7 @@ class Crawl:
             for doc in [doc for doc in in_turn if not walk.end_of(doc)]:
                 if last_try:
                     record.update(doc.id, outcome=DEAD, reason=REDIRECT_LOOP)
-                    self._narrator.loop(doc)
+                    self._narrator.trouble(record.get(doc.id))
                 else:
                     record.update(doc.id, checked=0, outcome=QUEUED)
                     walk.held.drop(doc.id)

@@ -11,9 +11,10 @@ from w3mirpy.crawl.download import Download, Partials
 from w3mirpy.crawl.impostors import is_live_stream, may_be_live
 from w3mirpy.crawl.job import Job, Result
 from w3mirpy.crawl.meter import Meter
+from w3mirpy.crawl.substitutes import IF_RIGHT
 from w3mirpy.dates import moment
 from w3mirpy.links import media
-from w3mirpy.links.sitemap import parse_sitemap
+from w3mirpy.links.sitemap import is_whole, parse_sitemap, unpacked
 from w3mirpy.net.body import discard, read_at_most
 from w3mirpy.net.client import Client
 from w3mirpy.net.reply import FetchError, RefusedError, Reply, Request
@@ -122,7 +123,7 @@ class Fetcher:
         text = statuses.status_text(reply.status)
         if reply.status in (206, 304):
             raise FetchError(f"{text}, which was not asked for")
-        lost_access = reply.status in (401, 403) and job.doc.hash
+        lost_access = reply.status in (401, 403) and (job.doc.hash or job.doc.target)
         advice = "; Auth-User and Auth-Passwd give a login" * (reply.status == 401)
         return Result(job, FAILED if lost_access else DEAD, reply.url, Version(reply.status), text + advice)
 
@@ -212,9 +213,13 @@ class Fetcher:
             outcome = FAILED if reply.status in (401, 403) and job.doc.status == 200 else DEAD
             return Result(job, outcome, job.url, Version(reply.status), statuses.status_text(reply.status))
         try:
-            listings = parse_sitemap(data, reply.url)
+            listings = parse_sitemap(data := unpacked(data), reply.url)
         except ValueError as error:
             raise FetchError(str(error), transient=False) from None
+        if not is_whole(data):
+            if job.doc.status == 200 and not self._settings.force:
+                raise FetchError(f"the reply is not a whole sitemap{IF_RIGHT}")
+            return Result(job, FETCHED if listings else DEAD, job.url, reason="not a whole sitemap", listings=listings)
         version = Version(200, etag=reply.header("etag"), modified=reply.header("last-modified"))
         return Result(job, FETCHED, job.url, version, listings=listings)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from w3mirpy.config.settings import Settings
 from w3mirpy.crawl import starts
 from w3mirpy.crawl.job import Result
+from w3mirpy.crawl.substitutes import doubt_about_body
 from w3mirpy.crawl.walk import Walk
 from w3mirpy.dates import moment
 from w3mirpy.events import Document, Observer
@@ -102,7 +103,8 @@ class Intake:
                 f"it redirects to {result.location}, outside the scope. If the site has moved, change the URL"
             )
         elif prefix and result.outcome != REDIRECTED and self._where.move(declared, prefix):
-            self._observer.notice(f"{declared} leads to {result.url}, so the scope is {prefix}")
+            cause = f"{declared} leads to {result.url}, so " * (declared != result.url)
+            self._observer.notice(f"{cause}the scope is {prefix}")
             self._walk.scope, self.scope_moved = self._where.scope, True
             self.claims.naming.scope = self._where.with_former
             if not self._guest:
@@ -137,11 +139,9 @@ class Intake:
             objects.discard(temporary)
             result.outcome, result.reason = SKIPPED, WRONG_GUESS
             return None
-        was_file = doc.hash and doc.type not in media.PAGES and media.expected_at(doc.url) == doc.type
-        if was_file and version.type in media.PAGES and not self._settings.force:
+        if not self._settings.force and (doubt := doubt_about_body(doc, version)):
             objects.discard(temporary)
-            result.outcome = FAILED
-            result.reason = f"a web page came in place of the {doc.type} file; if that is right, run w3mir --force"
+            result.outcome, result.reason = FAILED, doubt
             return None
         for problem in reading.problems[:5] if reading else ():
             self._observer.warning(f"{doc.url}: {problem}")

@@ -11,7 +11,7 @@ from w3mirpy.links.escapes import decoded, html_unescaped
 from w3mirpy.links.model import Scan
 from w3mirpy.scope import roles
 from w3mirpy.scope.rules import Scope
-from w3mirpy.store.record import DEAD, FAILED, FETCHED, REDIRECT_LOOP, REDIRECTED, UNCHANGED, Doc
+from w3mirpy.store.record import DEAD, FAILED, FETCHED, REDIRECTED, UNCHANGED, WRONG_GUESS, Doc
 from w3mirpy.store.store import Store
 from w3mirpy.text import human_size
 
@@ -39,24 +39,25 @@ class Narrator:
         self.tally.queued, self.tally.received = queued, received
         self._observer.progress(self.tally)
 
-    def loop(self, doc: Doc) -> None:
-        self.tally.dead += 1
-        self._observer.visited(doc.url, f"dead link: {REDIRECT_LOOP}")
+    def trouble(self, doc: Doc) -> None:
+        """For one that failed or is dead."""
+        if doc.is_guess:
+            self._observer.visited(doc.url, WRONG_GUESS, routine=True)
+        elif doc.outcome == DEAD:
+            self.tally.dead += 1
+            self._observer.visited(doc.url, f"dead link: {doc.reason}")
+        else:
+            self.tally.failed += 1
+            if not doc.roles & roles.START:
+                tell = self._observer.error if spoils_run(doc, self._walk.scope) else self._observer.warning
+                tell(f"{doc.url}: {doc.reason}")
 
     def visit(self, doc: Doc, result: Result) -> None:
         tally, observer = self.tally, self._observer
         tally.done += 1
         subject = doc.url if self._settings.one_off else doc.name or doc.url
-        if doc.outcome in (DEAD, FAILED) and doc.is_guess:
-            observer.visited(doc.url, "wrong guess", routine=True)
-        elif doc.outcome == FAILED:
-            tally.failed += 1
-            if not doc.roles & roles.START:
-                tell = observer.error if spoils_run(doc, self._walk.scope) else observer.warning
-                tell(f"{doc.url}: {doc.reason}")
-        elif doc.outcome == DEAD:
-            tally.dead += 1
-            observer.visited(doc.url, f"dead link: {doc.reason}")
+        if doc.outcome in (DEAD, FAILED):
+            self.trouble(doc)
         elif doc.roles & roles.SITEMAP:
             observer.visited(doc.url, "sitemap", routine=True)
         elif doc.outcome == FETCHED:

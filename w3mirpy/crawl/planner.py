@@ -87,7 +87,7 @@ class Planner:
         ):
             return False
         if doc.listed and doc.roles & roles.LISTED:
-            return doc.listed == doc.listed_then
+            return usable and doc.listed == doc.listed_then
         if doc.type in media.PAGES and doc.hash and not doc.twin:
             return False
         if doc.twin and self._store.record.get(doc.twin).outcome != UNCHANGED:

@@ -8,10 +8,13 @@ from dataclasses import asdict
 
 from w3mirpy.config.settings import Settings
 from w3mirpy.crawl import closing, session
+from w3mirpy.crawl.catch_all import shows_one_page
 from w3mirpy.crawl.crawl import Crawl
+from w3mirpy.crawl.fetcher import Fetcher
 from w3mirpy.crawl.intake import Intake
 from w3mirpy.crawl.narrator import Narrator
 from w3mirpy.crawl.planner import Dated, Planner
+from w3mirpy.crawl.robots import RobotsFiles
 from w3mirpy.crawl.safeguard import Safeguard
 from w3mirpy.crawl.settle import Settlement
 from w3mirpy.crawl.walk import Walk
@@ -23,6 +26,7 @@ from w3mirpy.fixup.view import View
 from w3mirpy.net.client import Client
 from w3mirpy.net.guard import Resolver, system_resolver
 from w3mirpy.reading import Drafting, Reader
+from w3mirpy.scope import urls
 from w3mirpy.store import owner
 from w3mirpy.store.objects import digest
 from w3mirpy.store.store import Store, writing
@@ -95,6 +99,7 @@ class _Run:
             planner = Planner(store, settings, walk, dated, self._drafting)
             crawl = Crawl(store, settings, fetcher, walk, planner, intake, narrator)
             crawl.run()
+            objection = "" if crawl.no_start or crawl.cut_by else self._objection(walk, where, fetcher, crawl.robots)
         narrator.progress(walk.frontier.size, fetcher.meter.received)
         if crawl.no_start:
             walk.finish()
@@ -106,7 +111,7 @@ class _Run:
                 f"stopped by {crawl.cut_by} with {walk.frontier.size:,} still queued; the next run carries on"
             )
         else:
-            self._conclude(walk, where, intake, narrator)
+            self._conclude(walk, where, intake, narrator, objection)
         failures = closing.count_failures(store, walk, observer)
         if settings.history is not None and not settings.one_off:
             from w3mirpy.archive.history import take_snapshot
@@ -147,12 +152,17 @@ class _Run:
             self._problems.append(message)
             self._observer.error(message)
 
-    def _conclude(self, walk: Walk, where: Whereabouts, intake: Intake, narrator: Narrator) -> None:
-        store, settings, signature = self._store, self._settings, _signature(self._settings)
-        applied, objection = store.db.get("applied"), ""
-        if applied and not settings.force:
-            safeguard = Safeguard(store, settings, walk, where.with_former, guest=self._guest)
-            objection = safeguard.objection(edited=applied != signature)
+    def _objection(self, walk: Walk, where: Whereabouts, fetcher: Fetcher, robots: RobotsFiles) -> str:
+        store, settings = self._store, self._settings
+        if settings.force or not (applied := store.db.get("applied")):
+            return ""
+        safeguard = Safeguard(store, settings, walk, where.with_former, guest=self._guest)
+        starts = filter(None, (store.record.find(urls.identity(start.url)) for start in settings.starts))
+        probes = (shows_one_page(store, walk, fetcher, robots, start) for start in starts)
+        return safeguard.objection(edited=applied != _signature(settings)) or next(filter(None, probes), "")
+
+    def _conclude(self, walk: Walk, where: Whereabouts, intake: Intake, narrator: Narrator, objection: str) -> None:
+        store, settings = self._store, self._settings
         if objection:
             self._problem(
                 f"changes were held back, and nothing was replaced or removed: {objection}."
@@ -162,7 +172,7 @@ class _Run:
             Settlement(store, walk, intake.claims, guest=self._guest).apply(
                 settings, where, self._observer, narrator.tally
             )
-            store.db.set("applied", (self._guest and applied) or signature)
+            store.db.set("applied", (self._guest and store.db.get("applied")) or _signature(settings))
         had_changes = len(walk.held)
         walk.finish()
         if had_changes and not (objection or self._guest):

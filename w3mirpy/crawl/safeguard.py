@@ -9,7 +9,7 @@ from w3mirpy.links import media
 from w3mirpy.scope import roles, rules, urls
 from w3mirpy.scope.rules import Scope
 from w3mirpy.store.objects import digest
-from w3mirpy.store.record import DEAD, FAILED, SITEMAP_KEY, Doc, Version
+from w3mirpy.store.record import DEAD, FAILED, Doc, Version
 from w3mirpy.store.store import Store
 from w3mirpy.store.tallies import Likenesses
 from w3mirpy.text import counted
@@ -21,9 +21,9 @@ def _still_wanted(store: Store, settings: Settings, scope: Scope) -> set[int]:
     """What today's rules would have found on the site as it was. The rest, a config edit has taken away."""
     record = store.record
     first = [record.find(urls.identity(start.url)) for start in settings.starts]
-    if settings.sitemaps or settings.sitemap_urls:
-        first += record.where("key >= ? AND key < ?", SITEMAP_KEY, SITEMAP_KEY + "\U0010ffff")
     queue = deque((doc.id, roles.START | roles.PAGE, 0) for doc in first if doc)
+    if settings.sitemaps or settings.sitemap_urls:
+        queue += ((doc.id, doc.roles & ~roles.START, 1) for doc in record.where("found AND roles & ?", roles.LISTED))
     wanted: set[int] = set()
     while queue:
         doc_id, role, depth = queue.popleft()
@@ -39,7 +39,7 @@ def _still_wanted(store: Store, settings: Settings, scope: Scope) -> set[int]:
     return wanted
 
 
-def _text(data: bytes | None, version: Version | Doc) -> str:
+def text_digest(data: bytes | None, version: Version | Doc) -> str:
     if data is None or version.type not in media.PAGES:
         return version.hash
     from w3mirpy.links.visible import visible_lines
@@ -54,29 +54,36 @@ class Safeguard:
 
     def objection(self, *, edited: bool) -> str:
         """Why the pass must not be applied, or nothing. `edited` says that the scope's rules have changed."""
-        objection = self._losses()
-        if objection and edited and not self._guest:
+        objection = self._first_loss()
+        if objection and (edited or self._guest):
             self._wanted = _still_wanted(self._store, self._settings, self._scope)
-            return self._losses()
+            return self._first_loss()
         return objection
 
-    def _pages(self) -> Iterator[tuple[Doc, Doc]]:
+    def _first_loss(self) -> str:
+        """Looks at the whole, then at each site by itself, lest a large one hide the death of a small one."""
+        sites = dict.fromkeys(urls.origin(area.declared) for area in self._scope.areas if area.primary)
+        return next(filter(None, map(self._losses, ("", *sites) if len(sites) > 1 else ("",))), "")
+
+    def _pages(self, site: str) -> Iterator[tuple[Doc, Doc]]:
         """Each page that the last applied pass found, and the document that stands for it now."""
         record = self._store.record
-        for doc in record.where("found AND hash != ''"):
+        for doc in record.where("found AND hash != '' AND NOT twin"):
             if (self._wanted is not None and doc.id not in self._wanted) or self._scope.rule_against_type(doc.type):
+                continue
+            if site and not ((area := self._scope.area_of(doc.url)) and urls.origin(area.declared) == site):
                 continue
             if self._walk.has_reached(doc):
                 yield doc, doc
-            elif not self._guest:
+            elif self._guest or not doc.guest:
                 heir = self._walk.held.heir_of(doc.id)
                 yield doc, record.get(heir) if heir else doc
 
-    def _losses(self) -> str:
+    def _losses(self, site: str) -> str:
         store, walk = self._store, self._walk
         total = vanished = unreachable = changed = 0
         targets = Likenesses(store.db)
-        for old, now in self._pages():
+        for old, now in self._pages(site):
             total += 1
             held = walk.held.get(now.id)
             if not walk.has_reached(now) or now.outcome == FAILED:
@@ -93,7 +100,7 @@ class Safeguard:
                 changed += 1
         redirected = targets.alike()
         lost = vanished + unreachable + redirected
-        same = self._showing_one_text() if lost <= total / 2 < lost + changed else 0
+        same = self._showing_one_text(site) if lost <= total / 2 < lost + changed else 0
         if lost + same <= total / 2:
             return ""
         causes = {
@@ -103,16 +110,16 @@ class Safeguard:
             "now show one and the same text": same,
         }
         listed = ", ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
-        return f"of the {counted(total, 'page')} found last time, {listed}"
+        return f"of the {counted(total, 'page')} found last time{f' on {site}' * bool(site)}, {listed}"
 
-    def _showing_one_text(self) -> int:
+    def _showing_one_text(self, site: str) -> int:
         store, texts = self._store, Likenesses(self._store.db)
-        for old, now in self._pages():
+        for old, now in self._pages(site):
             if (held := self._walk.held.get(now.id)) and held.hash:
                 data = store.objects.read(held.hash) if held.size < _LARGEST_COMPARED else None
-                texts.add(_text(data, held), str(old.id))
+                texts.add(text_digest(data, held), str(old.id))
         before = Likenesses(store.db)
         for text, old_id in texts.shared():
             old = store.record.get(int(old_id))
-            before.add(text, _text(store.original(old) if old.size < _LARGEST_COMPARED else None, old))
+            before.add(text, text_digest(store.original(old) if old.size < _LARGEST_COMPARED else None, old))
         return before.alike()

@@ -22,8 +22,7 @@ class Settlement:
 
     def apply(self, settings: Settings, where: Whereabouts, observer: Observer, tally: Tally) -> None:
         record, walk = self._record, self._walk
-        # A failure at a new address hides what lay behind it, as there are no recorded links to go by.
-        blind = any(where.predecessor(doc.url) for doc in record.where("walk = ? AND outcome = ?", walk.number, FAILED))
+        blind = self._bridge_failed_moves(where)
         for twin in record.twins():
             if (walk.held.get(twin.twin) or twin).hash != (walk.held.get(twin.id) or twin).hash:
                 self._store.keep_original(twin)
@@ -42,10 +41,20 @@ class Settlement:
                 self._claims.release(doc)
         for doc in record.where("hash != '' AND name = ''"):
             self._claims.give(doc)
-        for doc in record.where(
-            "name != wanted AND hash != '' AND NOT gone AND type IN (?, ?)", media.CSS, media.SCRIPT
-        ):
+        for doc in record.where("name != wanted AND hash != '' AND NOT gone AND NOT twin AND NOT adopted"):
             self._take_plain_name(record.get(doc.id))
+
+    def _bridge_failed_moves(self, where: Whereabouts) -> bool:
+        """Leads what failed at its new address to its copy from the old one. Says whether there was any.
+
+        Such a failure hides what lay behind it, as the new address has no recorded links to go by.
+        """
+        found = False
+        for doc in self._record.where("walk = ? AND outcome = ? AND hash = ''", self._walk.number, FAILED):
+            if predecessor := where.predecessor(doc.url):
+                self._record.update(doc.id, target=predecessor.id, moved=1)
+                found = True
+        return found
 
     def _drop(self, doc: Doc) -> None:
         self._claims.release(self._record.get(doc.id))
@@ -78,13 +87,20 @@ class Settlement:
                 self._claims.release(doc)
 
     def _take_plain_name(self, doc: Doc) -> None:
-        """Gives `app.js?v=4` the name `app.js` once `app.js?v=3` is no longer used."""
+        """Gives `app.js?v=4` the name `app.js` once `app.js?v=3` is no longer used.
+
+        Likewise `a/` takes over from an `a/index.html` that is gone, and shares with one that is the same again.
+        """
         plain = doc.name[: doc.name.rfind("/") + 1] + doc.wanted.rpartition("/")[2]
-        holder = self._claims.holder(plain)
-        leaving = [holder, *(twin for twin in self._record.twins() if twin.twin == holder.id)] if holder else []
-        if plain == doc.name or doc.twin or self._guest or any(not each.gone for each in leaving):
+        if plain == doc.name or doc.twin or self._guest:
             return
-        if all(map(self._store.keep_original, [doc, *leaving])):
+        holder = self._claims.holder(plain)
+        if not (doc.type in (media.CSS, media.SCRIPT) or (holder and self._claims.is_same_place(holder, doc))):
+            return
+        leaving = [holder, *self._record.where("twin AND twin = ?", holder.id)] if holder else []
+        if holder and holder.hash == doc.hash and self._claims.is_same_place(holder, doc):
+            leaving = []
+        if all(each.gone for each in leaving) and all(map(self._store.keep_original, [doc, *leaving])):
             for each in [doc, *reversed(leaving)]:
                 self._claims.release(self._record.get(each.id))
             for each in [doc, *leaving]:

@@ -29,6 +29,7 @@ class Expectations:
 
     def __init__(self, settings: Settings, scope: Scope) -> None:
         self._scope, self.naming = scope, Naming(settings, scope)
+        self.absolute_links = settings.absolute_links
         self.of = lru_cache(8192)(self._of)
 
     def _of(self, url: str) -> Destination | None:
@@ -72,7 +73,12 @@ class Drafter(NamedTuple):
         expectations, linker, objects = _tools(self)
         try:
             page = Page(expectations.naming.wanted(source.url, source.type), source.type)
-            if not (edits := [*scan.edits, *linker.edits(page, scan, scan.links)]):
+            edits = [*scan.edits, *linker.edits(page, scan, scan.links)]
+            if source.offline and source.type == media.HTML and not expectations.absolute_links:
+                from w3mirpy.offline.pages import page_edits
+
+                edits += page_edits(page.name, data, scan.base)
+            if not edits:
                 return Draft(page.name, "", "")
             drafted = splice(data, edits)
             objects.put(source.hash, data)

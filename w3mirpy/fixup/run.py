@@ -58,6 +58,9 @@ def fix(root: Path, settings_for: Callable[[Store], Settings], observer: Observe
             adopt_if_old(store, settings, observer)
             if not owner.is_guest(store, settings):
                 owner.remember(store, settings)
+            elif any(doc and doc.guest for doc in (store.record.find(urls.identity(s.url)) for s in settings.starts)):
+                # This config has only added to the mirror, and must not unlink the rest of it.
+                settings = owner.recorded(store) or settings
             view = View(store, settings, reader, observer)
             view.fix()
             return view, start_file(store, settings)

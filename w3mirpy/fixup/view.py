@@ -10,6 +10,7 @@ from w3mirpy.dates import moment
 from w3mirpy.events import Observer
 from w3mirpy.fixup import renaming
 from w3mirpy.reading import Drafting, Reader
+from w3mirpy.store.names import Claims
 from w3mirpy.store.record import Doc
 from w3mirpy.store.store import Store
 from w3mirpy.store.tree import GENERATED, ORPHAN
@@ -61,7 +62,7 @@ class View:
     def drafting(self) -> Drafting | None:
         """What rewrites new pages as they arrive, unless the config asks for more than links."""
         each, store = self._settings, self._store
-        if not each.fix or each.one_off or each.batch or each.offline or each.header or each.remove_nomirror:
+        if not each.fix or each.one_off or each.batch or each.header or each.remove_nomirror:
             return None
         from w3mirpy.fixup.drafts import Drafter
 
@@ -83,7 +84,9 @@ class View:
             for doc_id, key, is_known in record.drafts_targets()
             if not is_as_expected(expected.at(key), actual.behind(record.get(doc_id)) if is_known else None)
         )
-        record.settle_drafts(wrong if made_under == self._signature() else None)
+        # A draft runs all of its scripts.
+        are_usable = made_under == self._signature() and not (self._offline and self._offline.sets_aside)
+        record.settle_drafts(wrong if are_usable else None)
         self._store.db.set("drafts", None)
 
     def fix(self) -> None:
@@ -128,6 +131,7 @@ class View:
     def _check_files(self) -> bool:
         """Marks the documents whose files are missing or changed. Says whether the generated files are whole."""
         store, is_whole = self._store, True
+        Claims(store, self._settings, self._scope).give_up_reserved()
         for file in store.tree.files():
             if file.run == store.tree.run or store.tree.is_intact(file):
                 continue
@@ -135,8 +139,9 @@ class View:
                 is_whole = False
                 continue
             doc = store.record.get(file.source)
-            if store.objects.path(doc.hash) or store.tree.exists(file):
-                store.record.update(doc.id, dirty=1)
+            if (is_kept := store.objects.path(doc.hash)) or store.tree.exists(file):
+                # Nothing could bring back the original of what has left the site.
+                store.record.update(doc.id, dirty=bool(is_kept or not doc.gone))
                 continue
             # With neither file nor original it is no longer in the mirror, and links to it must not dangle.
             self._observer.warning(f"{file.path} is missing; w3mir fetches it again")

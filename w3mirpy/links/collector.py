@@ -8,7 +8,6 @@ from w3mirpy.links.escapes import decoded
 from w3mirpy.links.model import Edit, Link, Place, Scan
 from w3mirpy.scope import roles, urls
 
-MOST_GUESSES = limits.GUESSES
 _MOST_URL_TEXT = 2 * limits.PARSED_SIZE
 """Short references against a long base could otherwise fill the memory."""
 _BLANKS = bytes(range(3, 33))

@@ -19,6 +19,7 @@ _TAG = compiled(
 )
 _LINE = compiled(rb"(?i)(?<![^\r\n])[ \t]*+(https?://[^\r\n]*+)")
 _FEED = compiled(rb"<(?:rss|feed)[\s>]")
+_END = compiled(rb"</(?:\w{1,20}:)?(?:urlset|sitemapindex|rss|feed)\s*+>|<(?:urlset|sitemapindex)[^<>]*/>")
 
 
 class Listing(NamedTuple):
@@ -50,7 +51,7 @@ def _entries(data: bytes, url: str) -> Iterator[tuple[bytes, bytes, bool]]:
     )
 
 
-def parse_sitemap(data: bytes, url: str) -> list[Listing]:
+def unpacked(data: bytes) -> bytes:
     """Raises ValueError for one that is damaged or too large."""
     if data.startswith(b"\x1f\x8b"):
         try:
@@ -61,8 +62,20 @@ def parse_sitemap(data: bytes, url: str) -> list[Listing]:
             raise ValueError("the sitemap's gzip data is damaged") from None
     if len(data) > limits.SITEMAP_SIZE:
         raise ValueError(f"the sitemap is over the limit of {limits.SITEMAP_SIZE >> 20} MB")
+    return data.removeprefix(b"\xef\xbb\xbf")
+
+
+def is_whole(data: bytes) -> bool:
+    """Whether an unpacked reply is all of a sitemap, and not an error page or a part."""
+    if not data.lstrip().startswith(b"<"):
+        return data.lstrip().lower().startswith((b"http", b"ftp", b"#"))
+    return _END.search(data[-4096:]) is not None
+
+
+def parse_sitemap(data: bytes, url: str) -> list[Listing]:
+    """Raises as `unpacked` does."""
     listings = []
-    for location, lastmod, is_sitemap in _entries(data.removeprefix(b"\xef\xbb\xbf"), url):
+    for location, lastmod, is_sitemap in _entries(unpacked(data), url):
         try:
             target = urls.join(url, decoded(location.strip(), "utf-8"))
         except ValueError:

@@ -11,6 +11,7 @@ from w3mirpy.errors import MirrorError
 
 RECORD, STATE = ".referers", ".w3mir"
 FORMAT = 1
+IF_DAMAGED = "Move it away, and the next run builds a new one"
 _APPLICATION = int.from_bytes(b"w3mi")
 _MAGIC = b"SQLite format 3\0"
 
@@ -78,7 +79,7 @@ def check_format(root: Path) -> None:
     if header.startswith(_MAGIC):
         _refuse_newer(root, int.from_bytes(header[60:64]))
     elif header and not is_old_mirror(root):
-        raise MirrorError(f"{root / RECORD} is damaged. Move it away, and the next run builds a new one")
+        raise MirrorError(f"{root / RECORD} is damaged. {IF_DAMAGED}")
 
 
 def lock(root: Path) -> sqlite3.Connection:

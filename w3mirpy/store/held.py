@@ -34,6 +34,9 @@ class Held:
     def heir_of(self, doc_id: int) -> int:
         return self._db.value("SELECT id FROM held WHERE heir_of = ?", doc_id) or 0
 
+    def predecessor_of(self, doc_id: int) -> int:
+        return self._db.value("SELECT heir_of FROM held WHERE id = ?", doc_id) or 0
+
     def put(self, doc_id: int, version: Version, heir_of: int = 0) -> None:
         row = (doc_id, heir_of, *version)
         self._db.run(f"INSERT OR REPLACE INTO held ({_COLUMNS}) VALUES ({', '.join('?' * len(row))})", row)

@@ -81,9 +81,7 @@ class Claims:
                 return path, 0
             if holder and holder[1] > 0:
                 other = self._store.record.get(holder[1])
-                if (other.wanted, other.hash, other.type) == (wanted, doc.hash, doc.type) and self._spot(
-                    other
-                ) == self._spot(doc):
+                if other.hash == doc.hash and self.is_same_place(other, doc._replace(wanted=wanted)):
                     return other.name, other.id
         raise AssertionError("the candidates never end")
 
@@ -94,7 +92,22 @@ class Claims:
         spot = decoded(key[len(area.key) :] if area else key)
         spot = spot.partition("?")[0] if doc.type in (media.CSS, media.SCRIPT) else spot
         spot = spot.removesuffix(settings.index_name).removesuffix(".html")
+        spot = (urls.split(urls.folder(area.declared))[2] if area and not scope.rewrites else "") + spot
         return spot.lower() if settings.lowercase else spot
+
+    def is_same_place(self, one: Doc, other: Doc) -> bool:
+        return (one.wanted, one.type) == (other.wanted, other.type) and self._spot(one) == self._spot(other)
+
+    def give_up_reserved(self) -> None:
+        """Leaves to the user a mirrored file that the config has come to name."""
+        for name in self._reserved:
+            while doc_id := self._db.value("SELECT doc FROM names WHERE fold = ? AND doc > 0", name):
+                doc = self._store.record.get(doc_id)
+                self._store.keep_original(doc)
+                self.release(doc)
+                self._db.run("DELETE FROM files WHERE path = ?", (doc.name,))
+                if doc.hash:
+                    self.give(doc)
 
     def keep(self, doc_id: int, path: str) -> bool:
         """Enters the name that a file already has, portable or not. False if that name is reserved."""

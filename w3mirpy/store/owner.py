@@ -15,13 +15,13 @@ from w3mirpy.store.store import Store
 _FOR_ONE_RUN = ("Verbosity", "Debug")
 
 
-def _file_of(store: Store, settings: Settings) -> str:
-    return os.path.relpath(settings.config_file, store.root) if settings.config_file else ""
+def _file_of(store: Store, file: Path | None) -> str:
+    return os.path.relpath(file.parent.resolve() / file.name, store.root.resolve()) if file else ""
 
 
 def is_guest(store: Store, settings: Settings) -> bool:
     """Whether a run with `settings` may only add to the mirror."""
-    owner, file = store.db.get("config"), _file_of(store, settings)
+    owner, file = store.db.get("config"), _file_of(store, settings.config_file)
     if not owner or settings.force or (owner["file"], owner["given"]) == (file, list(settings.given_urls)):
         return False
     if owner["file"]:
@@ -32,7 +32,9 @@ def is_guest(store: Store, settings: Settings) -> bool:
 
 def remember(store: Store, settings: Settings) -> None:
     entries = [entry for entry in settings.entries if entry.key not in _FOR_ONE_RUN]
-    store.db.set("config", {"file": _file_of(store, settings), "given": settings.given_urls, "entries": entries})
+    store.db.set(
+        "config", {"file": _file_of(store, settings.config_file), "given": settings.given_urls, "entries": entries}
+    )
 
 
 def recorded(store: Store) -> Settings | None:
@@ -40,7 +42,7 @@ def recorded(store: Store) -> Settings | None:
     if not (owner := store.db.get("config")):
         return None
     settings = load.from_entries(store.root, owner["entries"])
-    file = Path(os.path.normpath(store.root / owner["file"])) if owner["file"] else None
+    file = Path(os.path.normpath(store.root.resolve() / owner["file"])) if owner["file"] else None
     return replace(settings, config_file=file, given_urls=tuple(owner["given"]))
 
 
@@ -53,7 +55,10 @@ def current(store: Store, directory: Path, config_file: Path | None, directives:
     if last and not config_file and last.config_file and last.config_file.exists():
         config_file = last.config_file
     default = default_config(directory)
-    if not last or ((config_file or default) and directory / (config_file or default or "") != last.config_file):
+    if not last or (
+        (config_file or default)
+        and _file_of(store, directory / (config_file or default or "")) != store.db.get("config")["file"]
+    ):
         return replace(load.load(directory, config_file, directives, fetching=False), root=store.root)
     if not config_file:
         reader = Reader(directory)

@@ -104,7 +104,7 @@ class Doc(NamedTuple):
     @property
     def is_guess(self) -> bool:
         """Whether nothing but a guess says that it exists."""
-        return self.roles & ~(HINT | SITEMAP) == GUESS and not self.hash
+        return self.roles & ~(HINT | SITEMAP) == GUESS and not self.hash and self.status != 200
 
 
 Edge = tuple[str, str, int]

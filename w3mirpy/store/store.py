@@ -117,7 +117,8 @@ def _explaining(root: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         if isinstance(error, sqlite3.ProgrammingError | sqlite3.IntegrityError):
             raise
-        raise MirrorError(f"{root / RECORD}: {error}") from error
+        advice = f". {database.IF_DAMAGED}" * error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+        raise MirrorError(f"{root / RECORD}: {error}{advice}") from error
 
 
 @contextlib.contextmanager

@@ -170,6 +170,7 @@ class Tree:
             return
         self._make_folder(folder.rpartition("/")[0])
         location = f"{self._root}/{folder}"
+        linked = os.path.realpath(location) if os.path.islink(location) else ""
         if os.path.lexists(location) and not stat.S_ISDIR(os.lstat(location).st_mode):
             self._displace(folder)
         with contextlib.suppress(FileExistsError):
@@ -177,6 +178,15 @@ class Tree:
         if len(self._folders) > 20_000:
             self._folders = {""}
         self._folders.add(folder)
+        if linked:
+            self._bring_home(folder, linked)
+
+    def _bring_home(self, folder: str, elsewhere: str) -> None:
+        """Copies back our files from a folder that was moved away and left as a symlink."""
+        for (path,) in self._db.scroll("files", "path", "path > ? AND path < ?", (folder + "/", folder + "0")):
+            if os.path.isfile(source := elsewhere + path[len(folder) :]):
+                self._make_folder(path.rpartition("/")[0])
+                os.replace(shutil.copy2(source, self._objects.temporary()), f"{self._root}/{path}")
 
     def _displace(self, path: str) -> None:
         for number in itertools.count():

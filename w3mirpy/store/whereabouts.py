@@ -34,7 +34,10 @@ class Whereabouts:
         self._compile()
 
     def _edited(self, area: Area, vanished: list[_Place]) -> _Place:
-        before = next((place for place in vanished if place.directory == area.directory), None)
+        candidates = [place for place in vanished if place.directory == area.directory]
+        before = min(
+            candidates, key=lambda old: urls.split(old.declared)[2] != urls.split(area.declared)[2], default=None
+        )
         if not before:
             return _Place(area.declared, area.directory, area.prefix)
         vanished.remove(before)
