@@ -143,6 +143,16 @@ def test_a_budget_cuts_the_run_and_the_next_ones_carry_on(serve, mirror, budget)
     assert len(site.asked()) == 13
 
 
+def test_max_time_gets_past_a_slow_download_that_cannot_be_resumed(serve, mirror):
+    def slow(asked):
+        asked.connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nsl")
+        time.sleep(3.5)
+        asked.connection.sendall(b"ow")
+
+    mirror.of(serve({"/slow.bin": slow}), "Max-Time: 1s", path="/slow.bin").w3mir()
+    assert mirror.text("slow.bin") == "slow"
+
+
 def test_an_update_in_several_runs_applies_nothing_until_its_pass_ends(serve, mirror):
     site = wide(serve, 4)
     mirror.of(site).w3mir()

@@ -20,6 +20,7 @@ TROUBLES = {
     "page for picture": {"/i.png": Answer(page(text="Not found"), type="text/html")},
     "text for picture": {"/i.png": Answer("database down", type="text/plain")},
     "json for page": {"/p0.html": Answer('{"error": 1}', type="application/json")},
+    "empty page": {"/p0.html": b""},
     "empty": {"/i.png": b""},
     "to a failure": {"/p0.html": redirect("/new.html"), "/new.html": Answer(status=500)},
     "to a refusal": {"/p0.html": redirect("/new.html"), "/new.html": Answer(status=401)},
@@ -37,6 +38,23 @@ def test_the_copy_and_what_lies_behind_it_are_kept(serve, mirror, trouble):
     site.routes |= TROUBLES[trouble]
     mirror.w3mir(expect=0 if trouble == "out of the scope" else 3)
     assert before.items() <= mirror.files().items()
+
+
+def test_a_new_page_that_always_fails_stops_removal_only_once(serve, mirror):
+    site = serve(book() | {"/p0.html": page("old.html"), "/old.html": page(), "/new.html": Answer(status=500)})
+    mirror.of(site, "Options: remove").w3mir()
+    site.routes["/p0.html"] = page("new.html")
+    for is_kept in (True, False):
+        mirror.w3mir(expect=3)
+        assert (mirror / "old.html").exists() == is_kept
+
+
+def test_no_link_dangles_after_a_parameter_comes_to_be_stripped(serve, mirror):
+    site = serve(book() | {"/p0.html": page("a.html?x=1"), "/a.html?x=1": page()})
+    mirror.of(site, "Options: remove").w3mir()
+    mirror.of(site, "Options: remove", "Strip-Query: x").w3mfix()
+    mirror.w3mir()
+    assert mirror.links("p0.html") == [f"{site.url}/a.html?x=1"]
 
 
 @pytest.mark.parametrize("pages", [0, 1])

@@ -160,7 +160,8 @@ class Crawl:
             fed = is_hungry and room > 0 and self._feed(rank, min(room, 100))
             if not (fed or self._under_way or (spent and self._walk.frontier.has(rank))):
                 return True
-            is_idle = not scheduler.busy or self._meter.overtime > _GRACE_SECONDS
+            # A run that has got nothing done waits for its download, or no run would ever get past that one.
+            is_idle = not scheduler.busy or (self._meter.overtime > _GRACE_SECONDS and tally.done)
             if spent and is_idle and scheduler.results.empty():
                 self.cut_by = spent
                 return False

@@ -113,6 +113,8 @@ class _Run:
         else:
             self._conclude(walk, where, intake, narrator, objection)
         failures = closing.count_failures(store, walk, observer)
+        if failures > narrator.tally.failed:
+            observer.error(f"{failures - narrator.tally.failed:,} failed in an earlier run of this pass")
         if settings.history is not None and not settings.one_off:
             from w3mirpy.archive.history import take_snapshot
 

@@ -11,6 +11,7 @@ from w3mirpy.store.record import FAILED, REDIRECT_LOOP, Doc, Version
 from w3mirpy.store.store import Store
 from w3mirpy.store.whereabouts import Whereabouts
 
+_HAS_FAILED = 500
 _NO_COPY = {"hash": "", "size": 0, "etag": "", "modified": "", "scanned": "", "gone": 0, "found": 0, "dirty": 0}
 
 
@@ -22,7 +23,7 @@ class Settlement:
 
     def apply(self, settings: Settings, where: Whereabouts, observer: Observer, tally: Tally) -> None:
         record, walk = self._record, self._walk
-        blind = self._bridge_failed_moves(where)
+        blind = self._note_failures(where)
         for twin in record.twins():
             if (walk.held.get(twin.twin) or twin).hash != (walk.held.get(twin.id) or twin).hash:
                 self._store.keep_original(twin)
@@ -44,17 +45,20 @@ class Settlement:
         for doc in record.where("name != wanted AND hash != '' AND NOT gone AND NOT twin AND NOT adopted"):
             self._take_plain_name(record.get(doc.id))
 
-    def _bridge_failed_moves(self, where: Whereabouts) -> bool:
-        """Leads what failed at its new address to its copy from the old one. Says whether there was any.
+    def _note_failures(self, where: Whereabouts) -> bool:
+        """Says whether a failure may hide documents, since there are no recorded links to go by.
 
-        Such a failure hides what lay behind it, as the new address has no recorded links to go by.
+        A new page is given the benefit of the doubt once, or one broken link would stop all removal for good.
         """
-        found = False
+        hides = False
         for doc in self._record.where("walk = ? AND outcome = ? AND hash = ''", self._walk.number, FAILED):
             if predecessor := where.predecessor(doc.url):
                 self._record.update(doc.id, target=predecessor.id, moved=1)
-                found = True
-        return found
+                hides = True
+            elif not doc.status and doc.roles & (roles.PAGE | roles.SITEMAP) and not doc.is_guess:
+                self._record.update(doc.id, status=_HAS_FAILED)
+                hides = True
+        return hides
 
     def _drop(self, doc: Doc) -> None:
         self._claims.release(self._record.get(doc.id))

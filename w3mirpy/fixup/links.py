@@ -87,10 +87,7 @@ class Destinations:
         if url not in self._cache:
             if len(self._cache) > _MOST_CACHED:
                 self._cache.clear()
-            plain = self._scope.stripped(url)
-            doc = self._record.find(urls.identity(plain))
-            if not (doc and (doc.hash or doc.target)) and plain != url:
-                doc = self._record.find(urls.identity(url))
+            doc = self._record.find(urls.identity(self._scope.stripped(url)))
             self._cache[url] = self.behind(doc) if doc else None
         return self._cache[url]
 
