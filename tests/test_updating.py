@@ -186,6 +186,14 @@ def test_w3mfix_leaves_no_link_to_a_deleted_file(site, mirror):
     assert mirror.dangling() == []
 
 
+def test_a_file_deleted_in_the_middle_of_a_pass_makes_it_partial(site, mirror):
+    mirror.of(site, "Connections: 1").w3mir("-e", "Max-Files: 9", expect=3)
+    (mirror / "logo.png").unlink()
+    assert "1 file could not be made" in mirror.w3mir(expect=3).err
+    mirror.w3mir()
+    assert (mirror / "logo.png").exists()
+
+
 def test_a_folder_and_its_index_share_a_file_until_they_differ(serve, mirror):
     start = page("index.html", "a.html", "b.html")
     site = serve({"/": start, "/index.html": start, "/a.html": page("/"), "/b.html": page("index.html")})

@@ -16,7 +16,7 @@ from statistics import median
 
 from chart import chart
 from sites import Nginx
-from tools import BIN, COMMANDS, emptied, pages_in, timed
+from tools import BIN, COMMANDS, emptied, first_copy, pages_in, timed
 
 W3MIR = COMMANDS["w3mir"]
 
@@ -124,20 +124,27 @@ class Bench:
         assert (self.copy / "large.bin").stat().st_size == 4 << 30
         print(f"One 4 GB file: {run.seconds:.1f} s, {run.megabytes:.0f} MB")
 
+    def offline(self):
+        runs, sizes = {"run": [], "run, offline": []}, {}
+        for _ in range(self.rounds):
+            for words, each in runs.items():
+                each.append(first_copy(self.copy, f"{self.nginx.fast}/python/", f"Fixup: {words}"))
+                files = (path for path in self.copy.rglob("*") if path.is_file())
+                sizes[words] = sum(path.stat().st_size for path in files if "/." not in path.as_posix())
+        for words, each in runs.items():
+            print(f"Fixup: {words}: {median(run.seconds for run in each):.2f} s, {sizes[words] / (1 << 20):.1f} MB")
+
     def linear(self):
         site = emptied(self.nginx.www / "wide")
         for links, rules in ((10_000, 1), (100_000, 1), (10_000, 100), (10_000, 1000)):
             (site / "index.html").write_text("".join(f'<a href="/wide/{n}.skip">{n}</a>\n' for n in range(links)))
             lines = [f"Ignore: */part{n}/*.zip" if n % 2 else f"Ignore-RE: m/part{n}x+$/" for n in range(1, rules)]
-            config = "\n".join([f"URL: {self.nginx.fast}/wide/", "Options: recurse", *lines, "Ignore: *.skip"])
-            times = []
-            for _ in range(self.rounds):
-                (emptied(self.copy) / ".w3mirrc").write_text(config)
-                times.append(timed([BIN / "w3mir", "-q"], self.copy).seconds)
+            url, lines = f"{self.nginx.fast}/wide/", [*lines, "Ignore: *.skip"]
+            times = [first_copy(self.copy, url, *lines).seconds for _ in range(self.rounds)]
             print(f"One page with {links:,} links, {rules:,} rules: {median(times):.2f} s")
 
 
-PARTS = ("delayed", "first", "update", "sitemap", "scale", "large", "linear")
+PARTS = ("delayed", "first", "update", "sitemap", "scale", "large", "linear", "offline")
 
 
 def main():

@@ -65,6 +65,12 @@ def emptied(folder):
     return folder
 
 
+def first_copy(folder, url, *lines):
+    """A run of w3mir with these config lines."""
+    (emptied(folder) / ".w3mirrc").write_text("\n".join([f"URL: {url}", "Options: recurse", *lines]))
+    return timed([BIN / "w3mir", "-q"], folder)
+
+
 def pages_in(folder, top):
     """The pages of a copy, by their path below the site's folder `top`."""
     paths = (os.path.join(above, name) for above, _, names in os.walk(folder) for name in names)

@@ -31,6 +31,7 @@ from w3mirpy.store import owner
 from w3mirpy.store.objects import digest
 from w3mirpy.store.store import Store, writing
 from w3mirpy.store.whereabouts import Whereabouts
+from w3mirpy.text import counted
 
 _SCOPING = (
     *("URL", "Also", "Also-queue", "Queue", "Sitemap", "Apply", "Strip-Query", "Depth", "Robot-Rules"),
@@ -120,7 +121,7 @@ class _Run:
 
             self._problem(take_snapshot(settings, store, observer, partial=bool(failures or self._problems)))
         if self._keeps_files:
-            self._show()
+            self._show(is_failure_told=bool(failures or self._problems))
         closing.advise(store, settings, walk, observer)
         if settings.list_nonmirrored:
             closing.list_nonmirrored(store, walk)
@@ -181,13 +182,15 @@ class _Run:
             store.record.forget_unused()
         store.commit()
 
-    def _show(self) -> None:
+    def _show(self, *, is_failure_told: bool) -> None:
         view = View(self._store, self._shaping, self._reader, self._observer)
         if self._settings.fix:
             view.fix()
         else:
             view.leave_as_served()
             self._observer.notice("Fixup is off, so files are as served; run w3mfix to make their links work from disk")
+        if (lacking := view.lost + view.missing) and not is_failure_told and not self._guest:
+            self._problem(f"{counted(lacking, 'file')} could not be made; the next run asks the site again")
 
     def _note(self, narrator: Narrator, exit_code: int) -> Summary:
         """Records the run for `w3mir report`."""

@@ -33,6 +33,8 @@ class View:
         self._where = Whereabouts(store, settings.scope)
         self._scope = self._where.with_former
         self.written = 0
+        self.missing = 0
+        """How many files were deleted that only the site can bring back."""
         self.lost = 0
         """How many files could not be made, as their originals are gone."""
 
@@ -144,7 +146,8 @@ class View:
                 store.record.update(doc.id, dirty=bool(is_kept or not doc.gone))
                 continue
             # With neither file nor original it is no longer in the mirror, and links to it must not dangle.
-            self._observer.warning(f"{file.path} is missing; w3mir fetches it again")
+            self._observer.warning(f"{file.path} is missing{'; w3mir fetches it again' * (not doc.gone)}")
+            self.missing += not doc.gone
             store.tree.assign(file.path, ORPHAN)
             for each in (doc, *(twin for twin in store.record.twins() if twin.twin == doc.id)):
                 store.record.update(each.id, hash="", dirty=0, moved=1, checked=0, checked_at=0)
