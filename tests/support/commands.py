@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -82,9 +83,14 @@ class Mirror:
 
     def start(self, *arguments):
         """A running w3mir, for a test that interrupts it."""
-        return subprocess.Popen(
-            [command("w3mir"), *arguments], cwd=self.root, stderr=subprocess.PIPE, env=environment()
-        )
+        # A suite that runs in the background would pass on its deafness to Ctrl-C.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return subprocess.Popen(
+                [command("w3mir"), *arguments], cwd=self.root, stderr=subprocess.PIPE, env=environment()
+            )
+        finally:
+            signal.signal(signal.SIGINT, before)
 
     def report(self):
         return json.loads(self.w3mir("report", "--json").stdout)
