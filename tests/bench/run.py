@@ -112,7 +112,7 @@ class Bench:
 
     def scale(self):
         for size in (2_000, 20_000, 200_000):
-            self._generated(size, self.rounds)
+            self._generated(size, self.rounds if size < 200_000 else 1)
 
     def million(self):
         self._generated(1_000_000, 1)
