@@ -62,14 +62,6 @@ class Store:
             self.objects.drop(doc.hash)
         return found
 
-    def original_chunks(self, doc: Doc) -> Iterator[bytes]:
-        """As `original`, for a body of any size. Raises LookupError if it is lost."""
-        if path := self.as_served(doc):
-            with open(path, "rb") as file:
-                yield from iter(lambda: file.read(1 << 20), b"")
-        else:
-            yield from self.objects.chunks(doc.hash)
-
     def keep_original(self, doc: Doc) -> bool:
         """Sees that the object store has the original, and says whether it does."""
         if self.objects.path(doc.hash):
