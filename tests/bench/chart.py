@@ -1,6 +1,6 @@
 """The first copies as a bar chart."""
 
-_WIDTH, _LEFT, _ROW = 640, 80, 22
+_WIDTH, _LEFT, _ROW = 640, 110, 22
 _STYLE = """text { font: 14px system-ui, sans-serif; fill: #1d2329 } .title { font-weight: 600 }
 rect { fill: #9aa5b0 } rect.ours { fill: #3b74c4 } rect.paper { fill: #fff }"""
 

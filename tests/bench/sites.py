@@ -6,6 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import trustme
+
 MANUALS = {"python": "/usr/share/doc/python3.11/html", "postgresql": "/usr/share/doc/postgresql-doc-15/html"}
 SIZES = {2_000: r"1?\d{0,2}", 20_000: r"1?\d{0,3}", 200_000: r"1?\d{0,4}", 1_000_000: r"\d{0,5}"}
 """For each size of generated site, the numbers of the pages that link on to ten more."""
@@ -19,12 +21,14 @@ http {{
   log_format short '$status $body_bytes_sent'; access_log {folder}/log short buffer=64k flush=100ms;
   {temporary}
   server {{ listen 127.0.0.1:{fast}; root {folder}/www; {generated} }}
-  server {{
-    listen 127.0.0.1:{slow}; root {folder}/www; auth_request /delay;
-    location = /delay {{ auth_request off; echo_sleep 0.03; echo; }}
-  }}
+  ssl_certificate {folder}/server.pem; ssl_certificate_key {folder}/server.pem; ssl_protocols TLSv1.2 TLSv1.3;
+  {delayed}
 }}
 """
+_DELAYED = """server {{
+    listen 127.0.0.1:{listen}; root {folder}/www; auth_request /delay;
+    location = /delay {{ auth_request off; echo_sleep {seconds}; echo; }}
+  }}"""
 
 
 def _location(pattern, size, digits):
@@ -50,7 +54,10 @@ def _free_port():
 
 
 class Nginx:
-    """`fast` answers at once, `slow` after 30 ms. Files go in `www`."""
+    """`fast` answers at once, and `slow` after 30 ms. Files go in `www`.
+
+    `secure` has, for a delay in milliseconds, a server that offers HTTP/2. `authority` has signed its certificate.
+    """
 
     def __init__(self, folder):
         self.www, self._log = Path(folder, "www"), Path(folder, "log")
@@ -59,9 +66,18 @@ class Nginx:
             (self.www / name).symlink_to(path)
         fast, slow = _free_port(), _free_port()
         self.fast, self.slow = f"http://127.0.0.1:{fast}", f"http://127.0.0.1:{slow}"
+        ports = {delay: _free_port() for delay in (30, 150)}
+        self.secure = {delay: f"https://localhost:{port}" for delay, port in ports.items()}
+        self.authority, authority = Path(folder, "ca.pem"), trustme.CA()
+        authority.cert_pem.write_to_path(self.authority)
+        authority.issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(Path(folder, "server.pem"))
+        listens = {slow: 30} | {f"{port} ssl http2": delay for delay, port in ports.items()}
+        delayed = "".join(_DELAYED.format(listen=at, folder=folder, seconds=ms / 1000) for at, ms in listens.items())
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         temporary = "".join(f"{kind}_temp_path {folder};" for kind in kinds)
-        text = _CONFIG.format(folder=folder, fast=fast, slow=slow, temporary=temporary, generated="".join(_generated()))
+        text = _CONFIG.format(
+            folder=folder, fast=fast, delayed=delayed, temporary=temporary, generated="".join(_generated())
+        )
         (config := Path(folder, "nginx.conf")).write_text(text)
         self._process = subprocess.Popen(["nginx", "-c", config])
         for _ in range(100):

@@ -1,6 +1,7 @@
 """How each mirrorer is run, and what is measured of a run."""
 
 import os
+import resource
 import select
 import shutil
 import subprocess
@@ -11,8 +12,7 @@ from typing import NamedTuple
 
 BIN = Path(sys.executable).parent
 _WGET = ["-q", "-m", "-p", "-k", "-E", "-np"]
-COMMANDS = {
-    "w3mir": lambda url: [BIN / "w3mir", "-q", "-r", url],
+PEERS = {
     "wget": lambda url: ["wget", *_WGET, url],
     "wget2": lambda url: ["wget2", *_WGET, "--max-threads=4", url],
     "HTTrack": lambda url: ["httrack", url, "-O", ".", "-q", "-Q", "-c4", "-%c0", "-A0", "--disable-security-limits"],
@@ -51,9 +51,11 @@ def timed(command, folder):
     os.close(ended)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode and str(command[0]).startswith(str(BIN)):
+    if process.returncode and Path(command[0]).name in ("w3mir", "w3mfix"):
         raise SystemExit(f"{command} ended with {process.returncode}")
-    peaks[process.pid] = usage.ru_maxrss
+    # A child's figure starts at the size of its parent, so a smaller one is known only from the samples.
+    if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+        peaks[process.pid] = usage.ru_maxrss
     return Run(seconds, usage.ru_utime + usage.ru_stime, sum(peaks.values()) / 1024)
 
 
@@ -65,10 +67,10 @@ def emptied(folder):
     return folder
 
 
-def first_copy(folder, url, *lines):
+def first_copy(folder, url, *lines, programs=BIN):
     """A run of w3mir with these config lines."""
     (emptied(folder) / ".w3mirrc").write_text("\n".join([f"URL: {url}", "Options: recurse", *lines]))
-    return timed([BIN / "w3mir", "-q"], folder)
+    return timed([programs / "w3mir", "-q"], folder)
 
 
 def pages_in(folder, top):

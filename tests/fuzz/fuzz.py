@@ -14,15 +14,15 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["w3mirpy"]):
+    from w3mirpy.base.errors import ConfigError
     from w3mirpy.config.load import load
-    from w3mirpy.errors import ConfigError
     from w3mirpy.links import charset, media
-    from w3mirpy.links.model import Scan
     from w3mirpy.links.scan import scan_text
     from w3mirpy.links.sitemap import parse_sitemap
     from w3mirpy.links.visible import visible_lines
     from w3mirpy.scope import roles, urls
     from w3mirpy.scope.robots import parse_robots
+    from w3mirpy.store.format1.scans import pack_scan, unpack_scan
 
 HERE = "http://h/d/p?q"
 LABELS = ("", "", "utf-8", "latin1", "shift_jis", "gbk", "big5", "utf-16be", "iso-2022-jp", "euc-kr")
@@ -32,9 +32,9 @@ ROOT = Path(__file__).parents[2]
 def document(media_type):
     def check(data):
         label = LABELS[len(data) % len(LABELS)]
-        scan = Scan.unpack(scan_text(data, HERE, media_type, label, old=len(data) % 3 == 0).pack())
+        scan = unpack_scan(pack_scan(scan_text(data, HERE, media_type, label, old=len(data) % 3 == 0)))
         text = charset.scannable(data, scan.codec)
-        charset.restored(text, scan.codec)
+        assert charset.edited(data, scan.codec, []).endswith(data)
         visible_lines(data, media_type, label)
         spans = sorted(span for link in scan.links for span in zip(link.spans[::2], link.spans[1::2], strict=True))
         offsets = [0, *(offset for span in spans for offset in span), len(text)]

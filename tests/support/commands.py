@@ -59,10 +59,13 @@ class Mirror:
         """Configures a recursive mirror of `site` whose retries do not wait."""
         return self.configure(f"URL: {site.url}{path}", "Options: recurse", "Retry-Pause: 0.01", *lines)
 
+    def command(self, program):
+        return [command(program)]
+
     def run(self, program, *arguments, expect=0, stdin=b"", env=None, **options):
         """`expect` is the exit code, or None for any."""
         done = subprocess.run(
-            [command(program), *map(str, arguments)],
+            [*self.command(program), *map(str, arguments)],
             cwd=self.root,
             input=stdin.encode() if isinstance(stdin, str) else stdin,
             capture_output=True,

@@ -4,14 +4,22 @@ import errno
 import itertools
 import json
 import os
-import resource
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
 
-KILLED = -signal.SIGKILL
+SIGKILL = 9
+"""Windows has no name for it."""
+KILLED = -SIGKILL
+
+
+def limit_file_size(size):
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def _is_write(event, arguments):
@@ -38,14 +46,16 @@ def _arm(fault, at):
         sys.addaudithook(hook)
     elif fault == "kill after":
         threading.Timer(at, os.kill, (os.getpid(), signal.SIGKILL)).start()
+    elif fault == "helpers die":
+        sys.executable = shutil.which("false")
     elif fault == "largest file":
-        resource.setrlimit(resource.RLIMIT_FSIZE, (at, at))
+        limit_file_size(at)
 
 
 def _serve():
     import w3mirpy.cli.mirror
-    import w3mirpy.crawl.run
-    import w3mirpy.fixup.render
+    import w3mirpy.fixup.renderer
+    import w3mirpy.jobs.mirror
     import w3mirpy.links.scan
     import w3mirpy.links.visible  # noqa: F401 - loaded once here rather than in each run
     from w3mirpy.cli.main import w3mir
@@ -54,6 +64,7 @@ def _serve():
         root, fault, at, *flags = json.loads(line)
         with tempfile.TemporaryFile() as said:
             if not (child := os.fork()):
+                os.dup2(said.fileno(), 1)
                 os.dup2(said.fileno(), 2)
                 sys.argv[1:] = ["-C", root, "-q", *flags]
                 _arm(fault, at)

@@ -129,10 +129,8 @@ PLACES = {
 
 ENCODINGS = {
     "header": {
-        "": encoded("<meta charset=utf-8>Съешь" + go("я.html?я", "koi.txt", "utf.txt"), "koi8-r", HTML),
+        "": encoded("<meta charset=utf-8>Съешь" + go("я.html?я"), "koi8-r", HTML),
         "я.html?\ufffd": "found",
-        "koi.txt": encoded("ёж", "koi8-r", "text/plain"),
-        "utf.txt": encoded("é", "utf-8", "text/plain"),
     },
     "parts": {
         "": encoded(

@@ -1,5 +1,6 @@
 """A real web server on loopback whose answers a test writes, down to the bytes if need be."""
 
+import contextlib
 import hashlib
 import re
 import socket
@@ -12,6 +13,8 @@ from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
+
+from support.http2 import Gateway, Stream
 
 TYPES = {
     **dict.fromkeys(("html", "htm", "php"), "text/html"),
@@ -49,6 +52,8 @@ class Asked:
     body: bytes
     connection: socket.socket
     site: "Site"
+    stream: Stream | None = None
+    """Its stream, if it came over HTTP/2."""
     at: float = field(default_factory=time.monotonic)
     status: int = 0
     sent: int = 0
@@ -81,6 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
         site = self.server.site
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         asked = Asked(self.command, self.requestline.split(" ")[1], self.headers, body, self.connection, site)
+        asked.stream = self.client_address if isinstance(self.client_address, Stream) else None
         site.log.append(asked)
         answer = site.routes.get(asked.path, site.routes.get(unquote(asked.path), site.otherwise))
         answer = answer(asked) if callable(answer) else answer
@@ -121,12 +127,28 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+class _StreamHandler(_Handler):
+    disable_nagle_algorithm = False
+    handle = _Handler.handle_one_request
+
+
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
     def process_request(self, request, address):
         self.site.connections.append(request)
         super().process_request(request, address)
+
+    def finish_request(self, request, address):
+        if self.site.http2:
+            request.do_handshake()
+            if request.selected_alpn_protocol() == "h2":
+                return Gateway(request, self.site.http2, self._answer_stream).run()
+        return super().finish_request(request, address)
+
+    def _answer_stream(self, connection, stream):
+        with connection, contextlib.suppress(OSError):
+            _StreamHandler(connection, stream, self)
 
     def handle_error(self, request, address):
         if not isinstance(sys.exception(), OSError):
@@ -137,14 +159,18 @@ class Site:
     """`routes` maps a request target to text, bytes, an Answer, or a function from Asked to one of those.
 
     A function that returns None has written to `asked.connection` itself. `$SITE` in text stands for `url`.
+    With `tls` and `http2`, which is an `Http2`, it offers that protocol too.
     """
 
-    def __init__(self, routes=None, host="127.0.0.1", port=0, tls=None):
+    def __init__(self, routes=None, host="127.0.0.1", port=0, tls=None, http2=None):
         self.routes = dict(routes or {})
         self.otherwise = Answer("no such page", 404, "text/plain")
         self.log, self.connections = [], []
         self._server = _Server((host, port), _Handler)
         self._server.site, self.port = self, self._server.server_port
+        self.http2 = http2
+        if http2:
+            tls.set_alpn_protocols(["h2", "http/1.1"])
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True, do_handshake_on_connect=False)
         self.url = f"http{'s' * bool(tls)}://{host}:{self.port}"

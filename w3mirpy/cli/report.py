@@ -2,16 +2,13 @@
 
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
+from w3mirpy.base.errors import ConfigError
 from w3mirpy.cli.arguments import Arguments
-from w3mirpy.cli.terminal import Terminal
+from w3mirpy.cli.terminal import Terminal, output
 from w3mirpy.config.table import Flag
-from w3mirpy.errors import ConfigError
-from w3mirpy.publish.findings import gather
-from w3mirpy.publish.report import print_lines, text_lines
-from w3mirpy.store.store import LOG, reading
+from w3mirpy.jobs.report import report, request_log
 
 USAGE = "w3mir report [--json | --html FILE | --log]\n\nDescribes the last run."
 FLAGS = (
@@ -24,24 +21,20 @@ FLAGS = (
 def run(arguments: Arguments, terminal: Terminal) -> int:
     arguments.at_most(0)
     options = arguments.options
-    if sum(flag.name in options for flag in FLAGS) > 1:
+    if len([flag for flag in FLAGS if flag.name in options]) > 1:
         raise ConfigError("give only one of --json, --html and --log")
-    with reading(arguments.mirror_root()) as store:
-        if "log" in options:
-            with open(store.state / LOG, encoding="ascii", errors="replace") as log:
-                # A run that was killed may have left half a line.
-                sys.stdout.writelines(line for line in log if line.endswith("\n"))
-            return 0
-        found = gather(store)
-        if store.db.get("unfinished"):
-            terminal.notice("the last pass is not finished; w3mir carries on with it")
+    if "log" in options:
+        sys.stdout.writelines(request_log(arguments.place))
+        return 0
+    last_run = report(arguments.place)
+    if last_run.is_unfinished:
+        terminal.notice("the last pass is not finished; w3mir carries on with it")
     if "json" in options:
-        print(json.dumps(asdict(found), indent=1))
+        print(json.dumps(last_run.as_dict(), indent=1))
     elif "html" in options:
-        from w3mirpy.publish.report_page import page
-
-        (arguments.directory / Path(options["html"]).expanduser()).write_text(page(found), encoding="utf-8")
+        last_run.write_html(arguments.directory / Path(options["html"]).expanduser())
         terminal.notice(f"wrote {options['html']}")
     else:
-        print_lines(text_lines(found))
+        for line in last_run.as_lines():
+            output(line)
     return 0

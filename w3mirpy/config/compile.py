@@ -1,6 +1,7 @@
 """Turns entries into `Settings`, finding every problem in one go."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -8,17 +9,23 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from w3mirpy.config import table, values
-from w3mirpy.config.settings import Credential, Entry, Settings, Start
+from w3mirpy.base.text import without_userinfo
+from w3mirpy.config import preset_rules, presets, table, values
+from w3mirpy.config.settings import Credential, Entry, RobotRules, Settings, Start
 from w3mirpy.config.source import COMMAND_LINE
 from w3mirpy.scope import perl, urls
+from w3mirpy.scope.clues import clue_in_expression
+from w3mirpy.scope.expressions import ExpressionLine
+from w3mirpy.scope.preset import PresetRules
 from w3mirpy.scope.rules import Area, Rewrite, Rule, Scope, type_test
-from w3mirpy.scope.wildcard import compile_wildcard
-from w3mirpy.text import without_userinfo
+from w3mirpy.scope.wildcard import clue_in_wildcard, compile_wildcard
 
 
 class Compiler:
-    """Feed it the command line's entries, then the file's: the first source to set a value keeps it."""
+    """Builds `Settings` from entries. It raises nothing, but collects what is wrong in `problems`.
+
+    Unless `secrets`, the directives that hold or need one are passed over.
+    """
 
     def __init__(self, directory: Path, secrets: bool) -> None:
         self.directory = directory
@@ -32,28 +39,43 @@ class Compiler:
         self.starts: list[Start] = []
         self.rules: list[Rule] = []
         self.type_rules: list[Rule] = []
+        self.outside: list[Rule] = []
         self.rewrites: list[Rewrite] = []
-        self.stripped: list[str] = []
+        self.stripped: list[Entry] = []
+        self.ignored_changes: list[ExpressionLine] = []
+        self.preset = PresetRules()
+        self.preset_folder = directory
+        """What the name of a preset's file is relative to."""
         self.credentials: list[Credential] = []
+        self.secret_files: list[Path] = []
         self._logins: list[dict[str, str]] = []
 
     def feed(self, entries: Iterable[Entry]) -> None:
+        """Takes entries in order.
+
+        A later value replaces an earlier one, unless only that came from the command line.
+        """
         builders: dict[str, Callable[[Entry], None]] = {
             **dict.fromkeys(("URL", "Also", "Also-queue"), self._area),
-            **dict.fromkeys(("Ignore", "Fetch"), self._wildcard),
+            **dict.fromkeys(("Ignore", "Fetch", "Outside"), self._wildcard),
             **dict.fromkeys(("Ignore-RE", "Fetch-RE"), self._expression),
             **dict.fromkeys(("Ignore-Type", "Fetch-Type"), self._type_rule),
             **dict.fromkeys(("Auth-Domain", "Auth-User", "Auth-Passwd"), self._login_part),
-            "Queue": lambda entry: self.starts.append(Start(self._url(entry.value), entry.place)),
-            "Apply": lambda entry: self.rewrites.append(
-                Rewrite(perl.parse(values.unquoted(entry.value), "s"), entry.place)
-            ),
-            "Strip-Query": lambda entry: self.stripped.extend(entry.value.replace(",", " ").split()),
+            "Queue": self._start,
+            "Apply": self._rewrite,
+            "Strip-Query": self.stripped.append,
+            "Ignore-Change": self._ignored_change,
+            "Preset": self._preset_names,
         }
-        for entry in entries:
+        # The user's own rules come first.
+        for entry in sorted(entries, key=lambda entry: entry.is_of_preset):
             directive = table.directive_named(entry.key)
-            assert directive
-            if not directive.secret:
+            if not directive:
+                self._preset_line(entry)
+                continue
+            if directive.secret:
+                entry = self._with_secret_files_found(entry)
+            else:
                 self.recordable.append(without_password(entry))
             if not self.secrets and (directive.secret or entry.key in ("Auth-Domain", "HTTP-Proxy")):
                 continue
@@ -66,6 +88,15 @@ class Compiler:
                     builders[directive.name](entry)
             except ValueError as error:
                 self.problems.append(f"{entry.place}: {directive.name}: {error}")
+
+    def _with_secret_files_found(self, entry: Entry) -> Entry:
+        """The entry with the full path in each `${file:PATH}`, which is relative to the config."""
+
+        def found(match: re.Match[str]) -> str:
+            self.secret_files.append(Path(entry.folder or self.directory) / values.path(match["file"]))
+            return f"${{file:{self.secret_files[-1]}}}"
+
+        return entry._replace(value=values.SECRET_FILE.sub(found, entry.value))
 
     def _set(self, field: str, value: object, place: str) -> None:
         if place == COMMAND_LINE or self.places.get(field) != COMMAND_LINE:
@@ -100,19 +131,40 @@ class Compiler:
         self.credentials += credentials_in(address)
         return urls.clean(address)
 
+    def _start(self, entry: Entry) -> None:
+        self.starts.append(Start(self._url(entry.value), entry.place))
+
+    def _rewrite(self, entry: Entry) -> None:
+        self.rewrites.append(Rewrite(perl.parse(values.unquoted(entry.value), "s"), entry.place))
+
+    def _ignored_change(self, entry: Entry) -> None:
+        self.ignored_changes.append(preset_rules.expression_line(entry))
+
+    def _preset_names(self, entry: Entry) -> None:
+        self._set("preset_names", presets.names_in(entry.value), entry.place)
+        if self.places["preset_names"] == entry.place:
+            self.preset_folder = Path(entry.folder or self.directory)
+
+    def _preset_line(self, entry: Entry) -> None:
+        self.recordable.append(entry)
+        try:
+            if entry.key in ("Skip", "Keep"):
+                self.rules.append(preset_rules.rule_of(entry, self.preset, [start.url for start in self.starts]))
+            else:
+                self.preset = preset_rules.with_entry(self.preset, entry)
+        except ValueError as error:
+            self.problems.append(f"{entry.place}: {entry.key}: {error}")
+
     def _area(self, entry: Entry) -> None:
         address, directory = values.first_word(entry.value)
         url = self._url(address)
         prefix = urls.folder(url)
         if directory:
-            directory = os.path.normpath(values.path(directory.replace("\\", "/")))
+            directory = Path(os.path.normpath(values.path(directory.replace("\\", "/")))).as_posix()
         elif entry.key != "URL":
             _, host, path, _ = urls.split(prefix)
             directory = host.replace(":", "_") + unquote(path).rstrip("/")
-        if entry.key != "URL" and (os.path.isabs(directory) or ".." in directory.split("/")):
-            raise ValueError(f"the directory must lie inside the mirror, and '{directory}' does not")
-        if {".w3mir", ".git", ".referers"} & set(directory.lower().split("/")):
-            raise ValueError(f"'{directory}' is not a place for mirrored files")
+        values.check_directory(directory, may_leave=entry.key == "URL")
         self.areas.append(Area(url, prefix, "" if directory == "." else directory, entry.place, entry.key == "URL"))
         if entry.key != "Also":
             self.starts.append(Start(url, entry.place))
@@ -122,13 +174,18 @@ class Compiler:
         mended = re.sub(r"(?<=/) +(?=\*)|(?<=\*) +(?=/)", "", pattern)
         if mended != pattern:
             self.warnings.append(f"{entry.place}: the space in '{pattern}' looks like a slip; using '{mended}'")
-        text, test = f"{entry.key}: {mended}", compile_wildcard(mended).match
-        self.rules.append(Rule(entry.key == "Fetch", text, entry.place, test, True, not mended.strip("*")))
+        text = f"{entry.key}: {mended}"
+        test = compile_wildcard(mended).match
+        catch_all = not mended.strip("*")
+        rules = self.outside if entry.key == "Outside" else self.rules
+        rule = Rule(entry.key != "Ignore", text, entry.place, test, wildcard=True, catch_all=catch_all)
+        rules.append(replace(rule, clue=clue_in_wildcard(mended)))
 
     def _expression(self, entry: Entry) -> None:
         expression = perl.parse(values.unquoted(entry.value), "m")
         text = f"{entry.key}: {expression.text}"
-        self.rules.append(Rule(entry.key == "Fetch-RE", text, entry.place, expression.matches))
+        clue = clue_in_expression(expression.pattern.pattern)
+        self.rules.append(Rule(entry.key == "Fetch-RE", text, entry.place, expression.matches, clue=clue))
 
     def _type_rule(self, entry: Entry) -> None:
         pattern = values.unquoted(entry.value)
@@ -140,8 +197,9 @@ class Compiler:
     def _login_part(self, entry: Entry) -> None:
         if not self._logins or entry.key in self._logins[-1]:
             self._logins.append({"place": entry.place})
+        # If the next line raises, the login must not be reported as lacking this part too.
         self._logins[-1][entry.key] = ""
-        self._logins[-1][entry.key] = values.with_environment(entry.value)
+        self._logins[-1][entry.key] = values.with_secrets(entry.value)
 
     def _auth_credentials(self) -> Iterable[Credential]:
         for login in self._logins:
@@ -154,46 +212,73 @@ class Compiler:
     def _root(self) -> Path:
         """The mirror's folder. A `URL` directory outside it takes its place, as nothing is written outside."""
         root = Path(os.path.normpath(self.fields.pop("cd", self.directory)))
-        targets = [Path(os.path.normpath(root / area.directory)) for area in self.areas]
-        outside = [target for target in targets if not target.is_relative_to(root)]
-        new_root = Path(os.path.commonpath(outside)) if outside else root
-        for index, (area, target) in enumerate(zip(self.areas, targets, strict=True)):
-            directory = target.relative_to(new_root if target in outside else root).as_posix()
+        targets = {area: Path(os.path.normpath(root / area.directory)) for area in self.areas if area.primary}
+        outside = {area: target for area, target in targets.items() if not target.is_relative_to(root)}
+        try:
+            new_root = Path(os.path.commonpath(list(outside.values()))) if outside else root
+        except ValueError:
+            self.problems.append(f"{list(outside)[-1].place}: URL: the directories of one mirror must be on one drive")
+            return root
+        for index, area in enumerate(self.areas):
+            if area in targets:
+                directory = targets[area].relative_to(new_root if area in outside else root).as_posix()
+            else:
+                directory = posixpath.normpath(area.directory)
             self.areas[index] = replace(area, directory="" if directory == "." else directory)
         return new_root
 
     def finish(self, **given: Any) -> Settings:
+        """Returns the settings, with `given` as further fields. Call it once."""
         root = self._root()
         credentials = (*self._auth_credentials(), *self.credentials)
         depth = self.fields.pop("depth", None)
         settings = Settings(root, credentials=credentials, starts=tuple(self.starts), **self.fields, **given)
-        for index, rule in enumerate(self.rules):
-            if settings.lowercase and rule.wildcard:
-                self.rules[index] = replace(rule, test=compile_wildcard(rule.text.partition(": ")[2], True).match)
-        names = "|".join(re.escape(name).replace(r"\*", "[^=]*") for name in self.stripped)
+        if settings.lowercase:
+            self.rules, self.outside = list(map(_ignoring_case, self.rules)), list(map(_ignoring_case, self.outside))
+        # A start URL must stay the same whether or not the presets are known yet.
+        by_the_user = Scope(strip_query=_parameters(entry for entry in self.stripped if not entry.is_of_preset))
         scope = Scope(
             tuple(self.areas),
             tuple(self.rules),
             tuple(self.type_rules),
             tuple(self.rewrites),
-            strip_query=re.compile(f"(?:{names})(?:=.*)?") if names else None,
+            outside=tuple(self.outside),
+            strip_query=_parameters(self.stripped),
             recurse=settings.recurse,
             requisites=settings.requisites,
-            obey_nofollow=settings.robot_rules in ("on", "pages-only"),
+            render=settings.uses_browser,
+            obey_nofollow=settings.robot_rules in (RobotRules.ON, RobotRules.PAGES_ONLY),
             logged_in=bool(settings.login) or isinstance(settings.cookies, Path),
             depth=depth,
+            preset=self.preset,
+            ignored_changes=tuple(self.ignored_changes),
         )
         return replace(
             settings,
             scope=scope,
-            starts=tuple(Start(scope.stripped(start.url), start.place) for start in self.starts),
-            sitemaps=settings.sitemaps or settings.trust_sitemap,
+            starts=tuple(Start(by_the_user.stripped(start.url), start.place) for start in self.starts),
+            sitemaps=settings.sitemaps or settings.trust_sitemap or settings.trust_changes,
             entries=tuple(self.recordable),
             warnings=tuple(self.warnings),
         )
 
 
+def _ignoring_case(rule: Rule) -> Rule:
+    if not rule.wildcard:
+        return rule
+    _, _, wildcard = rule.text.partition(": ")
+    return replace(rule, test=compile_wildcard(wildcard, ignore_case=True).match)
+
+
+def _parameters(strip_query: Iterable[Entry]) -> re.Pattern[str] | None:
+    """Returns a pattern for the parameters that these `Strip-Query` lines name, or None if there are none."""
+    wildcards = (name for entry in strip_query for name in entry.value.replace(",", " ").split())
+    names = "|".join(re.escape(name).replace(r"\*", "[^=]*") for name in wildcards)
+    return re.compile(f"(?:{names})(?:=.*)?") if names else None
+
+
 def credentials_in(address: str) -> list[Credential]:
+    """Returns the user and password that a URL holds, as a list of one or none."""
     parts = urlsplit(address)
     if not parts.username:
         return []
@@ -202,5 +287,7 @@ def credentials_in(address: str) -> list[Credential]:
 
 
 def without_password(entry: Entry) -> Entry:
+    """Returns the entry as it may be recorded: without a folder, and without the user and password of any URL."""
+    # A proxy may be written without its scheme.
     pattern = r"^(\w+://)?.*@" if entry.key == "HTTP-Proxy" else r"(\w+://)[^/\s]*@"
     return Entry(entry.key, re.sub(pattern, r"\1", entry.value), entry.place)

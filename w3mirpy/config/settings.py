@@ -1,15 +1,60 @@
 """What a config and a command line come to."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from w3mirpy.base.version import __version__
+from w3mirpy.config.templates import LayoutLine
+from w3mirpy.scope import roles
 from w3mirpy.scope.rules import Scope
-from w3mirpy.version import __version__
+
+DEFAULT_CONNECTIONS = 4
+PRESET_PLACE = "preset "
+"""Starts the place of a preset's line."""
+
+
+class Disposition(StrEnum):
+    """Where bodies go."""
+
+    SAVE = "save"
+    STDOUT = "stdout"
+    FORGET = "forget"
+
+
+class NameStyle(StrEnum):
+    """Which file names are allowed: those of every system, or those of this one."""
+
+    PORTABLE = "portable"
+    NATIVE = "native"
+
+
+class Verbosity(StrEnum):
+    """How much a run says."""
+
+    QUIET = "quiet"
+    BRIEF = "brief"
+    CHATTY = "chatty"
+
+
+class RobotRules(StrEnum):
+    """Which of a site's wishes are obeyed."""
+
+    ON = "on"
+    ROBOTS_TXT_ONLY = "robots-txt-only"
+    PAGES_ONLY = "pages-only"
+    OFF = "off"
+
+    def applies_robots_txt_to(self, role: int) -> bool:
+        """Tells whether robots.txt decides about a URL that is named in this role."""
+        if self is RobotRules.PAGES_ONLY:
+            return not role & roles.FOR_DISPLAY
+        return self is not RobotRules.OFF
 
 
 class Entry(NamedTuple):
-    """One directive as written, and where."""
+    """One directive as written, with its file and line number as `place`. The order of the fields is stored."""
 
     key: str
     value: str
@@ -17,14 +62,34 @@ class Entry(NamedTuple):
     folder: str = ""
     """What a relative file name in it is relative to."""
 
+    @property
+    def is_of_preset(self) -> bool:
+        return self.place.startswith(PRESET_PLACE)
+
+
+class Preset(NamedTuple):
+    """A preset's lines as written, before any value is filled in."""
+
+    name: str
+    entries: tuple[Entry, ...]
+
+    @property
+    def rules(self) -> list[tuple[str, str]]:
+        """What the lines say, wherever in the file they stand."""
+        return [(entry.key, entry.value) for entry in self.entries]
+
 
 class Start(NamedTuple):
+    """A URL that a run begins with, and the line that names it."""
+
     url: str
     place: str
 
 
 @dataclass(frozen=True)
 class Credential:
+    """A user and password, and where they apply. A `realm` of `*` is any."""
+
     host: str
     """`host` or `host:port`, or `*` for the origins of the `URL` lines."""
     realm: str
@@ -40,7 +105,10 @@ class Settings:
     config_file: Path | None = None
     given_urls: tuple[str, ...] = ()
     entries: tuple[Entry, ...] = ()
-    """The directives that may be recorded: none holds a secret."""
+    """The directives that may be recorded: none holds a secret. Those of the presets come last."""
+    preset_names: tuple[str, ...] = ()
+    named_presets: tuple[Preset, ...] = ()
+    """The presets that the config names, as they are now. `config.recognition` decides which hold."""
     named_files: tuple[Path, ...] = ()
     warnings: tuple[str, ...] = ()
     scope: Scope = field(default_factory=Scope)
@@ -54,6 +122,10 @@ class Settings:
     requisites: bool = False
     sitemaps: bool = False
     trust_sitemap: bool = False
+    trust_changes: bool = False
+    render: bool = False
+    browser: Path | None = None
+    render_time: float = 20
     sitemap_urls: tuple[str, ...] = ()
     no_date_check: bool = False
     only_nonexistent: bool = False
@@ -64,7 +136,7 @@ class Settings:
     batch: bool = False
     read_urls: bool = False
     absolute_links: bool = False
-    disposition: str = "save"
+    disposition: Disposition = Disposition.SAVE
 
     fix: bool = True
     noindex: bool = False
@@ -72,25 +144,28 @@ class Settings:
     placeholders: bool = False
     offline: bool = False
     index_name: str = "index.html"
-    names: str = "portable"
+    names: NameStyle = NameStyle.PORTABLE
+    layouts: tuple[LayoutLine, ...] = ()
     header: str = ""
     remove_nomirror: bool = False
     umask: int | None = None
 
-    verbosity: str = "brief"
+    verbosity: Verbosity = Verbosity.BRIEF
     debug: int = 0
 
     max_files: int | None = None
     max_bytes: int | None = None
     max_time: float | None = None
     max_file_size: int | None = None
-    connections: int = 4
+    connections: int | None = None
+    """None if the config does not say, which lets HTTP/2 have more requests at a time."""
+    http_version: str = "2"
     rate: int | None = None
     pause: float = 0
     timeout: float = 30
     retries: int = 3
     retry_pause: float = 1
-    robot_rules: str = "on"
+    robot_rules: RobotRules = RobotRules.ON
 
     agent: str = f"w3mir/{__version__}"
     contact: str = ""
@@ -113,6 +188,9 @@ class Settings:
     tls_verify: bool = True
     ip_version: str = ""
 
+    every: float | None = None
+    title: str = ""
+
     history: int | None = None
     """How many snapshots to keep: 0 for all, None for no history."""
     warc: Path | None = None
@@ -120,10 +198,19 @@ class Settings:
     timestamp_url: str = ""
 
     @property
+    def connections_a_host(self) -> int:
+        return self.connections or DEFAULT_CONNECTIONS
+
+    @property
     def one_off(self) -> bool:
         """Whether the run keeps no state."""
         by_hand = self.batch or bool(self.given_urls)
-        return self.forecast or self.disposition != "save" or (by_hand and not self.recurse)
+        return self.forecast or self.disposition is not Disposition.SAVE or (by_hand and not self.recurse)
+
+    @property
+    def uses_browser(self) -> bool:
+        """A forecast fetches too little for one, and a run that only hands on bodies has no use for one."""
+        return self.render and not (self.forecast or self.flat or self.disposition is Disposition.STDOUT)
 
     @property
     def flat(self) -> bool:

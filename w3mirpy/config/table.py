@@ -1,13 +1,25 @@
 """Every directive and flag, declared once. Parsing and help come from here, and a test holds the manual to it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import enum
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from w3mirpy.config import values as v
+from w3mirpy.config.settings import Disposition, Entry, NameStyle, RobotRules, Verbosity
+from w3mirpy.config.templates import layout_line
 
 
-@dataclass(frozen=True)
-class Word:
+class Affects(enum.Flag):
+    """What must be done again when a directive is edited."""
+
+    NOTHING = 0
+    SCOPE = enum.auto()
+    """Which URLs are fetched: an unfinished pass follows its links anew."""
+    FILES = enum.auto()
+    """How documents are rewritten: every file is made again."""
+
+
+class Word(NamedTuple):
     """One word of a list such as `Options`. It sets the `Settings` field `field` to `value`."""
 
     name: str
@@ -17,11 +29,10 @@ class Word:
     value: bool = True
 
 
-@dataclass(frozen=True)
-class Directive:
-    """Sets the `Settings` field `field` to what `parse` gives.
+class Directive(NamedTuple):
+    """One key of the config. It sets the `Settings` field `field` to what `parse` gives.
 
-    One with `words` is a list of them. One with neither builds on others, and `config.compile` knows how.
+    One with `words` takes a list of them. One with neither `parse` nor `words` has a method in `config.compile`.
     """
 
     name: str
@@ -34,6 +45,7 @@ class Directive:
     repeats: bool = False
     secret: bool = False
     """Never shown or recorded."""
+    affects: Affects = Affects.NOTHING
 
     @property
     def verbatim(self) -> bool:
@@ -41,8 +53,7 @@ class Directive:
         return self.argument in ("html", "m/pattern/", "s/from/to/") or (self.secret and self.argument != "name")
 
 
-@dataclass(frozen=True)
-class Flag:
+class Flag(NamedTuple):
     """Stands for the directive `key`, with `value` or the next argument. Without a key, the command acts on it."""
 
     name: str
@@ -56,8 +67,10 @@ class Flag:
 OPTIONS = (
     Word("recurse", "recurse", "follow links inside the scope"),
     Word("requisites", "requisites", "also fetch what pages need for display, from anywhere"),
+    Word("render", "render", "also open pages in a browser, and fetch what they ask for and show"),
     Word("sitemaps", "sitemaps", "also fetch what the site's sitemaps list"),
     Word("trust-sitemap", "trust_sitemap", "as sitemaps, and skip pages whose lastmod is unchanged"),
+    Word("trust-changes", "trust_changes", "ask only for what the site's list of changes names"),
     Word("remove", "remove", "delete files that have left the site or the scope"),
     Word("no-date-check", "no_date_check", "fetch everything again, changed or not"),
     Word("only-nonexistent", "only_nonexistent", "fetch only what the mirror lacks"),
@@ -88,37 +101,53 @@ PROXY_OPTIONS = (
     Word("no-pragma", "proxy_no_pragma", "say refresh with Cache-Control, not Pragma"),
 )
 
+_SCOPE_AND_FILES = Affects.SCOPE | Affects.FILES
+
 D = Directive
 DIRECTIVES = (
-    D("URL", "url [dir]", "start here, and mirror what lies below"),
-    D("Also", "url [dir]", "more scope, fetched where it is linked"),
-    D("Also-queue", "url [dir]", "more scope, and a start URL", aliases=("Also-quene",)),
-    D("Queue", "url", "another start URL inside the scope", aliases=("Quene",)),
+    D("URL", "url [dir]", "start here, and mirror what lies below", affects=Affects.SCOPE),
+    D("Also", "url [dir]", "more scope, fetched where it is linked", affects=Affects.SCOPE),
+    D("Also-queue", "url [dir]", "more scope, and a start URL", aliases=("Also-quene",), affects=Affects.SCOPE),
+    D("Queue", "url", "another start URL inside the scope", aliases=("Quene",), affects=Affects.SCOPE),
+    D("Outside", "wildcard", "also fetch matching documents that pages link to", affects=_SCOPE_AND_FILES),
     D("Options", "word, ...", "what kind of run", words=OPTIONS, aliases=("Option", "Fetch-options")),
     D("Fixup", "word, ...", "how links are rewritten", words=FIXUP),
     D("Include", "file", "read another config file here"),
-    D("Ignore", "wildcard", "skip matching URLs"),
-    D("Fetch", "wildcard", "fetch matching URLs, whatever later rules say"),
-    D("Ignore-RE", "m/pattern/", "as Ignore, with a Perl expression"),
-    D("Fetch-RE", "m/pattern/", "as Fetch, with a Perl expression"),
-    D("Ignore-Type", "type", "keep no files of this media type"),
-    D("Fetch-Type", "type", "keep files of this media type, whatever later rules say"),
-    D("Apply", "s/from/to/", "rewrite URLs before scope and local name are decided"),
-    D("Strip-Query", "name ...", "drop these query parameters"),
-    D("Sitemap", "url", "also fetch what this sitemap lists", "sitemap_urls", v.url, repeats=True),
-    D("Depth", "n", "most link hops from a start URL", "depth", v.count),
+    D("Preset", "auto|none|name ...", "what a wiki, blog or the like needs"),
+    D("Ignore", "wildcard", "skip matching URLs", affects=_SCOPE_AND_FILES),
+    D("Fetch", "wildcard", "fetch matching URLs, whatever later rules say", affects=_SCOPE_AND_FILES),
+    D("Ignore-RE", "m/pattern/", "as Ignore, with a Perl expression", affects=_SCOPE_AND_FILES),
+    D("Fetch-RE", "m/pattern/", "as Fetch, with a Perl expression", affects=_SCOPE_AND_FILES),
+    D("Ignore-Type", "type", "keep no files of this media type", affects=_SCOPE_AND_FILES),
+    D("Fetch-Type", "type", "keep files of this media type, whatever later rules say", affects=_SCOPE_AND_FILES),
+    D("Apply", "s/from/to/", "rewrite URLs before scope and local name are decided", affects=Affects.SCOPE),
+    D("Strip-Query", "name ...", "drop these query parameters", affects=_SCOPE_AND_FILES),
+    D("Ignore-Change", "m/pattern/", "a reply that differs only in what this matches is unchanged"),
+    D(
+        "Sitemap",
+        "url",
+        "also fetch what this sitemap lists",
+        "sitemap_urls",
+        v.url,
+        repeats=True,
+        affects=Affects.SCOPE,
+    ),
+    D("Depth", "n", "most link hops from a start URL", "depth", v.count, affects=Affects.SCOPE),
     D("Max-Files", "n", "stop after storing this many files", "max_files", v.positive(v.count)),
     D("Max-Bytes", "size", "stop after receiving this much", "max_bytes", v.positive(v.size)),
     D("Max-Time", "duration", "stop after this long", "max_time", v.positive(v.duration)),
     D("Max-File-Size", "size", "skip larger files", "max_file_size", v.positive(v.size)),
+    D("Browser", "program", "the Chromium, Chrome or Edge for render", "browser", v.path),
+    D("Render-Time", "duration", "how long render may explore one page", "render_time", v.positive(v.duration)),
     D("Cd", "dir", "keep the mirror in this folder", "cd", v.path),
     D("Index-name", "name", "the file name for URLs that end in a slash", "index_name", v.file_name),
-    D("Names", "portable|native", "which file names are allowed", "names", v.choice("portable", "native")),
+    D("Names", "portable|native", "which file names are allowed", "names", v.member_of(NameStyle)),
+    D("Layout", "[wildcard] template", "name matching files by a template", "layouts", layout_line, repeats=True),
     D("Umask", "mask", "permissions to withhold from new files", "umask", v.umask),
-    D("Header", "html", "put this at the top of each page", "header", str),
+    D("Header", "html", "put this at the top of each page", "header", str, affects=Affects.FILES),
     D("Remove-Nomirror", "on|off", "cut sections marked NOMIRROR", "remove_nomirror", v.boolean),
-    D("File-Disposition", "save|stdout|forget", "where bodies go", "disposition", v.choice("save", "stdout", "forget")),
-    D("Verbosity", "quiet|brief|chatty", "how much to say", "verbosity", v.choice("quiet", "brief", "chatty")),
+    D("File-Disposition", "save|stdout|forget", "where bodies go", "disposition", v.member_of(Disposition)),
+    D("Verbosity", "quiet|brief|chatty", "how much to say", "verbosity", v.member_of(Verbosity)),
     D("Debug", "n", "above 0, show each request", "debug", v.count),
     D("Connections", "n", "requests at a time to one host", "connections", v.positive(v.count)),
     D("Rate", "size", "most bytes a second", "rate", v.positive(v.rate)),
@@ -131,7 +160,8 @@ DIRECTIVES = (
         "on|robots-txt-only|pages-only|off",
         "which of a site's wishes to obey",
         "robot_rules",
-        v.choice("on", "robots-txt-only", "pages-only", "off"),
+        v.member_of(RobotRules),
+        affects=Affects.SCOPE,
     ),
     D("Agent", "text", "the User-Agent header", "agent", v.header_text),
     D("Contact", "url", "added to the User-Agent header", "contact", v.header_text),
@@ -153,13 +183,13 @@ DIRECTIVES = (
     D("Login", "url", "fill in and submit this page's form first", "login", v.url),
     D("Login-Field", "name=value", "a field of that form", "login_fields", v.login_field, repeats=True, secret=True),
     D("HTTP-Proxy", "host[:port]", "send requests through this proxy", "proxy", v.proxy),
-    D("HTTP-Proxy-user", "name", "user for the proxy", "proxy_user", v.with_environment, secret=True),
+    D("HTTP-Proxy-user", "name", "user for the proxy", "proxy_user", v.with_secrets, secret=True),
     D(
         "HTTP-Proxy-passwd",
         "password",
         "that user's password",
         "proxy_password",
-        v.with_environment,
+        v.with_secrets,
         aliases=("HTTP-Proxy-password",),
         secret=True,
     ),
@@ -168,10 +198,52 @@ DIRECTIVES = (
     D("Client-Cert", "file [key]", "a client certificate, in PEM", "client_cert", v.paths),
     D("TLS-Verify", "on|off", "check servers' certificates", "tls_verify", v.boolean),
     D("IP-Version", "4|6", "use only this kind of address", "ip_version", v.choice("4", "6")),
+    D("HTTP-Version", "1.1|2", "the newest protocol to speak", "http_version", v.choice("1.1", "2")),
+    D("Every", "duration", "how often w3mir all --due and w3mir web update it", "every", v.positive(v.duration)),
+    D("Title", "text", "the mirror's name on a disc and in an export", "title", v.title),
     D("History", "on|off|n", "keep snapshots: all, or the last n", "history", v.history),
     D("WARC", "dir", "record the traffic there", "warc", v.path),
-    D("Sign-Key", "file", "sign snapshots and discs with this SSH key", "sign_key", v.path),
+    D("Sign-Key", "file", "sign snapshots, discs and WACZ files with this SSH key", "sign_key", v.path),
     D("Timestamp-URL", "url", "have this RFC 3161 authority date them", "timestamp_url", v.url),
+)
+
+_MATCH, _SUBSTITUTE = "m/pattern/", "s/from/to/"
+
+
+def _preset_line(name: str, argument: str, help: str, field: str, affects: Affects) -> Directive:
+    return D(name, argument, help, field, v.site_path if argument == "path" else None, repeats=True, affects=affects)
+
+
+PRESET_DIRECTIVES = (
+    D("Detect", _MATCH, "Preset: auto takes this preset if the start page matches"),
+    D("Learn", _MATCH, "the named groups that match in the start page become values"),
+    D("Set", "name = text", "a value, unless it is learnt"),
+    D("Skip", _MATCH, "keep matching addresses out", affects=_SCOPE_AND_FILES),
+    D("Keep", _MATCH, "fetch matching addresses in the scope, whatever they look like", affects=_SCOPE_AND_FILES),
+    _preset_line("Skip-Guess", _MATCH, "do not try these names from scripts", "skipped_guesses", Affects.SCOPE),
+    _preset_line("Own", _MATCH, "matching addresses are in the scope", "own", _SCOPE_AND_FILES),
+    _preset_line("Same", _SUBSTITUTE, "ask for, and link to, this address instead", "same", _SCOPE_AND_FILES),
+    _preset_line("Name", _SUBSTITUTE, "the folders and name of the file", "names", Affects.NOTHING),
+    _preset_line("Redirect", _SUBSTITUTE, "a matching page stands for this address", "redirects", Affects.SCOPE),
+    _preset_line("Gone", _MATCH, "a matching page says that there is no such page", "gone", Affects.SCOPE),
+    _preset_line("Replace", _SUBSTITUTE, "change the markup of pages", "replacements", _SCOPE_AND_FILES),
+    _preset_line("List", "path", "fetch what this page links to, but not the page", "lists", Affects.SCOPE),
+    _preset_line("List-More", _SUBSTITUTE, "finds further lists in a list", "further_lists", Affects.SCOPE),
+    _preset_line("Changes", "path", "the feed of recent changes", "feeds", Affects.NOTHING),
+    _preset_line("Changed", _SUBSTITUTE, "turns an entry's link into its page's", "changed", Affects.NOTHING),
+    D(
+        "Ignore-Robots-Tags",
+        "on|off",
+        "disregard noindex and nofollow in pages",
+        "ignores_robots_tags",
+        v.boolean,
+        affects=Affects.SCOPE,
+    ),
+)
+"""The lines that only a preset may have. Their fields are those of `PresetRules`."""
+ALSO_IN_PRESETS = (
+    *("Ignore", "Fetch", "Ignore-RE", "Fetch-RE", "Ignore-Type", "Fetch-Type"),
+    *("Strip-Query", "Ignore-Change"),
 )
 
 FLAGS = (
@@ -209,13 +281,24 @@ FLAGS = (
 )
 
 _BY_NAME = {name.lower(): directive for directive in DIRECTIVES for name in (directive.name, *directive.aliases)}
+_IN_PRESETS = {directive.name.lower(): directive for directive in PRESET_DIRECTIVES} | {
+    name.lower(): _BY_NAME[name.lower()] for name in ALSO_IN_PRESETS
+}
 
 
-def directive_named(key: str) -> Directive | None:
-    return _BY_NAME.get(key.lower())
+def directive_named(key: str, *, in_preset: bool = False) -> Directive | None:
+    """Returns the directive with this name or alias, in any letter case, or None."""
+    return (_IN_PRESETS if in_preset else _BY_NAME).get(key.lower())
+
+
+def affecting(what: Affects, entries: Iterable[Entry]) -> list[Entry]:
+    """Returns the entries whose directive affects `what`."""
+    directives = ((entry, directive_named(entry.key, in_preset=entry.is_of_preset)) for entry in entries)
+    return [entry for entry, directive in directives if directive and what in directive.affects]
 
 
 def help_for(flag: Flag) -> str:
+    """Returns a flag's own help, or else that of the word or directive that it stands for."""
     directive = directive_named(flag.key)
     if flag.help or not directive:
         return flag.help

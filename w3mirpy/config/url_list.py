@@ -3,30 +3,35 @@
 import re
 from dataclasses import replace
 
+from w3mirpy.base.errors import ConfigError
+from w3mirpy.base.text import saved_lines
 from w3mirpy.config import values
 from w3mirpy.config.compile import credentials_in
 from w3mirpy.config.settings import Settings, Start
-from w3mirpy.errors import ConfigError
 from w3mirpy.scope import urls
 from w3mirpy.scope.rules import Area
-from w3mirpy.text import saved_lines
 
 _OTHER_SCHEME = re.compile(r"(?i)(?!(?:https?|ftp):)[a-z][a-z0-9+-]*:(?![\d\s]|$)")
 _ADDRESS = re.compile(r"(?i)(?:https?|ftp):|[^\s/]+(?:\.\w|:\d)|localhost\b")
 
 
 def with_listed(settings: Settings, data: bytes) -> tuple[Settings, list[str]]:
-    """`settings` with these URLs in place of its own, and what is wrong with the other lines."""
+    """Returns `settings` with the URLs in `data` in place of its own, and a problem for each line that is no URL.
+
+    Raises ConfigError if `data` is not text.
+    """
     try:
         lines = saved_lines(data)
     except ValueError as error:
         raise ConfigError(f"standard input: {error}") from None
     starts: dict[str, Start] = {}
     areas: dict[str, Area] = {}
-    credentials, problems = list(settings.credentials), []
+    credentials = list(settings.credentials)
+    problems = []
     for number, line in enumerate(lines, 1):
         place = f"standard input:{number}"
-        line = values.unquoted(re.split(r"(?:^|\s)#", line.replace("\u200b", ""), maxsplit=1)[0].strip())
+        before_comment = re.split(r"(?:^|\s)#", line.replace("\u200b", ""), maxsplit=1)[0]
+        line = values.unquoted(before_comment.strip())
         # The links that -l prints include mailto: and the like.
         if not line or _OTHER_SCHEME.match(line):
             continue

@@ -1,1 +1,1 @@
-"""Brings the record up to date with the site. Emits events and prints nothing."""
+"""Fetches a site into the record: follows links, paces requests, and decides whether to apply an update."""

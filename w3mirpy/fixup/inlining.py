@@ -6,13 +6,13 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from w3mirpy import limits
-from w3mirpy.fixup.links import Destinations, quoted_fragment
+from w3mirpy.base import limits
+from w3mirpy.fixup.links import Destinations
 from w3mirpy.links import charset, media
 from w3mirpy.links.escapes import escaped
-from w3mirpy.links.model import Edit, Link
+from w3mirpy.links.model import Edit, Link, Use
+from w3mirpy.links.rewriting import quoted_fragment
 from w3mirpy.scope import urls
-from w3mirpy.store.record import Doc
 from w3mirpy.store.store import Store
 
 if TYPE_CHECKING:
@@ -27,9 +27,10 @@ class Inliner:
         self._sprite = lru_cache(4)(self._read_sprite)
         self._data_url = lru_cache(32)(self._read_data_url)
         self._room = 0
+        """How many more bytes the present document may take."""
 
-    def edits(self, doc: Doc, links: list[Link]) -> Iterator[tuple[Link, list[Edit]]]:
-        """Each link that can be inlined, and the edits that do it."""
+    def edits(self, name: str, links: list[Link]) -> Iterator[tuple[Link, list[Edit]]]:
+        """Each of the links in the file `name` that can be inlined, and the edits that do it."""
         self._room = limits.INLINED_SIZE
         for link in links:
             if not (to := self._destinations.of(link.url)) or self._room <= 0:
@@ -37,9 +38,9 @@ class Inliner:
             spans = list(zip(link.spans[::2], link.spans[1::2], strict=True))
             fragment = to.fragment or quoted_fragment(link.fragment)
             edits: list[Edit] = []
-            if to.name == doc.name:
+            if to.name == name:
                 edits = [(*span, escaped(fragment, link.syntax)) for span in spans if fragment]
-            elif link.use == "sprite":
+            elif link.use is Use.SPRITE:
                 for span, (at, _, _) in zip(spans, link.edits, strict=True):
                     if copy := self._icon(to.id, fragment, f"w3mir{span[0]}-", 0):
                         # Only the layers around the whole tag apply to markup put beside it.
@@ -51,31 +52,37 @@ class Inliner:
             if edits:
                 yield link, edits
 
-    def _read_data_url(self, doc_id: int) -> str:
-        doc = self._store.record.get(doc_id)
-        if doc.type in media.PAGES or doc.size > limits.EMBEDDED_SIZE or (data := self._store.original(doc)) is None:
+    def _read_data_url(self, resource_id: int) -> str:
+        resource = self._store.resources.get(resource_id)
+        response = resource.response
+        if response.type in media.PAGES or response.size > limits.EMBEDDED_SIZE:
             return ""
-        label = f";charset={doc.charset}" if doc.charset else ""
-        return f"data:{doc.type}{label};base64,{base64.b64encode(data).decode()}"
+        if (data := self._store.original(resource)) is None:
+            return ""
+        label = f";charset={response.charset}" if response.charset else ""
+        return f"data:{response.type}{label};base64,{base64.b64encode(data).decode()}"
 
-    def _read_sprite(self, doc_id: int) -> "tuple[str, Sprite] | None":
+    def _read_sprite(self, resource_id: int) -> "tuple[str, Sprite] | None":
         from w3mirpy.fixup.sprites import Sprite
 
-        doc = self._store.record.get(doc_id)
-        if doc.type not in media.XMLS or doc.size > limits.SPRITE_SIZE or (data := self._store.original(doc)) is None:
+        resource = self._store.resources.get(resource_id)
+        response = resource.response
+        if response.type not in media.XMLS or response.size > limits.SPRITE_SIZE:
             return None
-        self._room -= doc.size
+        if (data := self._store.original(resource)) is None:
+            return None
+        self._room -= response.size
         try:
-            return doc.url, Sprite(charset.text_of(data, doc.type, doc.charset))
+            return resource.url, Sprite(charset.text_of(data, response.type, response.charset))
         except ValueError:
             return None
 
-    def _icon(self, doc_id: int, fragment: str, prefix: str, depth: int) -> tuple[str, str] | None:
+    def _icon(self, resource_id: int, fragment: str, prefix: str, depth: int) -> tuple[str, str] | None:
         """The markup that defines an icon, and the reference to it.
 
         Each use gets its own copy: one in a hidden or removed part of the page would not serve the others.
         """
-        if self._room <= 0 or depth > _DEEPEST_SPRITE or not (found := self._sprite(doc_id)):
+        if self._room <= 0 or depth > _DEEPEST_SPRITE or not (found := self._sprite(resource_id)):
             return None
         (base, sprite), nested = found, list[str]()
 

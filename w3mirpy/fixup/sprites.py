@@ -76,7 +76,7 @@ class Sprite:
             if not name or name.lower() in _LEFT_OUT or depth > _DEEPEST or _animates_a_link(element):
                 return
             written.add(element)
-            yield f"<{name}" + f" data-{prefix}=''" * bool(self._rules)
+            yield f"<{name} data-{prefix}=''" if self._rules else f"<{name}"
             given = {_RENAMED.get(key, key): value for key, value in sorted(element.items(), reverse=True)}
             for key, value in (given if own_id is None else given | {"id": prefix + own_id}).items():
                 if key.lower() == "href":
@@ -94,7 +94,7 @@ class Sprite:
             f":is({selector.replace('#', '#' + prefix)})[data-{prefix}]{{{with_local_urls(body)}}}"
             for selector, body in self._rules
         )
-        pieces = [f"<style>{escape(rules)}</style>"] * bool(rules)
+        pieces = [f"<style>{escape(rules)}</style>"] if rules else []
         for each in queue:
             if (element := self._by_id.get(each)) is not None and element not in written and room > 0:
                 pieces.append("".join(markup(element, 0, each)))

@@ -1,12 +1,15 @@
 """A document's encoding as a browser decides it, and how to keep it when there is no header to say so."""
 
 import codecs
+from functools import lru_cache
 
 import webencodings
 
 from w3mirpy.links import media, tags
 from w3mirpy.links.engine import compiled
+from w3mirpy.links.escapes import JIS
 from w3mirpy.links.model import Edit
+from w3mirpy.links.splicing import splice
 
 _BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
 _SUPERSETS = {"shift_jis": "cp932", "euc-kr": "cp949", "gbk": "gb18030", "big5": "big5hkscs"}
@@ -20,21 +23,44 @@ _HEAD = compiled(rb"""(?i)(?:%s<(?:html|head)(?:\s(?:[^>"']++|"[^"]*+"|'[^']*+')
 _LOADS_TEXT = compiled(rb"(?i)<script|stylesheet")
 _PRESCAN = 1024
 
-NOT_ASCII_BASED = ("utf-16-le", "utf-16-be", "iso2022_jp")
+_LEADING_METAS = compiled(rb"""(?i)(?:\s*+<meta\s(?:[^>"']++|"[^"]*+"|'[^']*+')*+>)*+""")
+_JIS_RUN = compiled(rb"\x1b(?:\$[@B]|\(I)[^\x1b]*+|\x1b\([BJ]")
+_HIGH_BIT_SET = bytes(byte | 0x80 for byte in range(256))
+# Those that browsers detect, each by chardet's name and by its standard one.
+_DETECTABLE = {
+    **{f"cp{number}": f"windows-{number}" for number in (874, *range(1250, 1258))},
+    **{f"iso8859-{number}": f"iso-8859-{number}" for number in (2, 5, 7)},
+    **{name: name for name in ("utf-8", "koi8-r", "koi8-u", "cp866", "gb18030")},
+    "cp932": "shift_jis",
+    "euc_jis_2004": "euc-jp",
+    "cp949": "euc-kr",
+    "big5hkscs": "big5",
+}
+
+_WIDE = ("utf-16-le", "utf-16-be")
+NOT_ASCII_BASED = (*_WIDE, JIS)
 
 
-def _name(label: str | bytes) -> str:
+def standard_name(label: str | bytes) -> str:
+    """Returns the standard name of the encoding that a label stands for, or "" if browsers do not know it."""
     encoding = webencodings.lookup(label if isinstance(label, str) else label.decode("latin-1"))
     return encoding.name if encoding and encoding.name not in ("replacement", "x-user-defined") else ""
 
 
+@lru_cache(64)
 def codec_of(name: str) -> str:
+    """Returns the Python codec for an encoding's standard name. An unknown name gives Windows-1252."""
+    if name in _SUPERSETS:
+        return _SUPERSETS[name]
     encoding = webencodings.lookup(name)
-    return _SUPERSETS.get(name) or (encoding.codec_info.name if encoding else "cp1252")
+    return encoding.codec_info.name if encoding else "cp1252"
 
 
 def _meta_label(data: bytes) -> tuple[int, int] | None:
-    """Browsers look for it in the first kilobyte, and beyond that for as long as the head lasts."""
+    """Returns the span of the charset label in a `<meta>` tag.
+
+    Browsers look for it in the first kilobyte, and beyond that for as long as the head lasts.
+    """
     position, in_head = 0, True
     while (in_head or position < _PRESCAN) and (token := tags.NEXT_TOKEN.search(data, position)):
         position, tag = token.end(), (token["tag"] or b"").lower()
@@ -45,97 +71,139 @@ def _meta_label(data: bytes) -> tuple[int, int] | None:
             position = tags.raw_text_end(data, tag, position)
         elif tag == b"meta" and not token["slash"]:
             attributes = tags.attributes_in(data, *token.span("attributes"))
-            if (label := attributes.get(b"charset")) and _name(label.value):
+            if (label := attributes.get(b"charset")) and standard_name(label.value):
                 return label.value_start, label.value_start + len(label.value)
-            content = tags.keyword_of(attributes, b"http-equiv") == b"content-type" and attributes.get(b"content")
-            if content and (found := _CONTENT_LABEL.search(content.value)) and _name(found[1]):
-                return content.value_start + found.start(1), content.value_start + found.end(1)
+            content = attributes.get(b"content")
+            if content and tags.keyword_of(attributes, b"http-equiv") == b"content-type":
+                found = _CONTENT_LABEL.search(content.value)
+                if found and standard_name(found[1]):
+                    return content.value_start + found.start(1), content.value_start + found.end(1)
     return None
 
 
 def _label_span(data: bytes, media_type: str) -> tuple[int, int] | None:
     if media_type == media.HTML and (span := _meta_label(data)):
         return span
-    found = (_CSS_LABEL if media_type == media.CSS else _XML_DECLARATION).match(data)
-    return found.span(1) if found and found[1] and media_type in (media.HTML, media.CSS, *media.XMLS) else None
+    if media_type == media.CSS:
+        found = _CSS_LABEL.match(data)
+    elif media_type in (media.HTML, *media.XMLS):
+        found = _XML_DECLARATION.match(data)
+    else:
+        return None
+    return found.span(1) if found and found[1] else None
 
 
 def _is_utf8(data: bytes) -> bool:
+    if data.isascii():
+        return True
     try:
-        return data.isascii() or bool(data.decode())
+        data.decode()
     except UnicodeDecodeError:
         return False
+    return True
 
 
 def head_start(data: bytes) -> int:
-    """The first place in a page where an element can go without changing how the rest is parsed."""
-    doctype = _DOCTYPE.match(data, 3 * data.startswith(codecs.BOM_UTF8))
+    """Returns the first place in a page where an element can go without changing how the rest is parsed."""
+    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+    doctype = _DOCTYPE.match(data, start)
     head = _HEAD.match(data, doctype.end() if doctype else 0)
     return head.end() if head else 0
 
 
-def decide(data: bytes, media_type: str, header_label: str) -> tuple[str, list[Edit]]:
-    """The Python codec, and the edits that declare it inside markup or CSS."""
+def after_metas(data: bytes) -> int:
+    """As `head_start`, but behind the `<meta>` tags there, since the one for the encoding must stay near the top."""
+    metas = _LEADING_METAS.match(data, head_start(data))
+    assert metas
+    return metas.end()
+
+
+def _detected(data: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(data, include_encodings=_DETECTABLE, compat_names=False, prefer_superset=False)
+    return _DETECTABLE.get(found["encoding"] or "", "")
+
+
+def is_declared(data: bytes, media_type: str, header_label: str) -> bool:
+    """Tells whether a document's encoding is stated anywhere, so that no browser has to guess it."""
+    return bool(standard_name(header_label) or data.startswith(tuple(_BOMS)) or _label_span(data, media_type))
+
+
+def decide(data: bytes, media_type: str, header_label: str, loader_codec: str = "") -> tuple[str, list[Edit]]:
+    """Returns the document's Python codec, and the edits that declare its encoding inside markup or CSS.
+
+    `loader_codec` is that of the page or stylesheet that loads it.
+    """
     for bom, name in _BOMS.items():
         if data.startswith(bom):
             return codec_of(name), []
-    header, span = _name(header_label), _label_span(data, media_type)
-    inside = _name(data[span[0] : span[1]]) if span else ""
-    inside = "utf-8" if inside.startswith("utf-16") else inside
-    name = header or inside or ("utf-8" if _is_utf8(data) else "")
-    if not name or name == inside or name.startswith("utf-16"):
+    header, span = standard_name(header_label), _label_span(data, media_type)
+    inside = standard_name(data[span[0] : span[1]]) if span else ""
+    if inside.startswith("utf-16"):
+        # A label that could be read as ASCII cannot be right about that.
+        inside = "utf-8"
+    name = header or inside
+    if not name and media_type in (media.CSS, media.SCRIPT):
+        # It takes the encoding of what loads it, from disk as it did from the server.
+        if loader_codec not in ("", "utf-8", *_WIDE):
+            return loader_codec, []
+        if _is_utf8(data):
+            return "utf-8", []
+    if not name and not _is_utf8(data):
+        # Declaring a wrong guess would spoil a page that the browser's own guess shows well.
+        return codec_of(_detected(data)), []
+    name = name or "utf-8"
+    if name == inside or name.startswith("utf-16"):
         return codec_of(name), []
     plain = data.isascii() and name != "iso-2022-jp"
     # A page lends its encoding to its scripts and stylesheets, so even a plain one may need to declare it.
     if plain and not (header and media_type == media.HTML and _LOADS_TEXT.search(data)):
         return codec_of(name), []
-    edits: list[Edit] = []
     if span:
-        edits = [(*span, name)]
-    elif media_type == media.HTML:
-        at, doctype = head_start(data), _DOCTYPE.match(data)
-        at = doctype.end() if at > _PRESCAN - 40 and doctype else at
-        edits = [(at, at, f'<meta charset="{name}">')]
-    elif media_type == media.CSS:
-        edits = [(0, 0, f'@charset "{name}";')]
-    elif media_type in media.XMLS and name != "utf-8":
-        found = _XML_DECLARATION.match(data)
-        declaration = f' encoding="{name}"' if found else f'<?xml version="1.0" encoding="{name}"?>'
-        edits = [(found.end(), found.end(), declaration) if found else (0, 0, declaration)]
-    return codec_of(name), edits
+        return codec_of(name), [(*span, name)]
+    return codec_of(name), _declaration(data, media_type, name)
+
+
+def _declaration(data: bytes, media_type: str, name: str) -> list[Edit]:
+    """Returns the edits that name the encoding in a document that names none."""
+    if media_type == media.HTML:
+        at = head_start(data)
+        if at > _PRESCAN - 40 and (doctype := _DOCTYPE.match(data)):
+            at = doctype.end()
+        return [(at, at, f'<meta charset="{name}">')]
+    if media_type == media.CSS:
+        return [(0, 0, f'@charset "{name}";')]
+    if media_type not in media.XMLS or name == "utf-8":
+        return []
+    if found := _XML_DECLARATION.match(data):
+        return [(found.end(), found.end(), f' encoding="{name}"')]
+    return [(0, 0, f'<?xml version="1.0" encoding="{name}"?>')]
 
 
 def scannable(data: bytes, codec: str) -> bytes:
-    """The bytes that spans refer to: the document itself, unless ASCII does not mean ASCII in it."""
-    if codec not in NOT_ASCII_BASED:
-        return data
-    if codec == "iso2022_jp":
-        return data.decode("iso2022_jp_ext", "replace").encode()
-    return data[: len(data) & ~1].decode(codec, "surrogatepass").encode(errors="surrogatepass")
+    """Returns the bytes that spans refer to, in which a byte that looks like ASCII markup is that.
 
-
-def restored(data: bytes, codec: str) -> bytes:
-    """The reverse of `scannable`. UTF-16 gets its byte order mark if it had none."""
-    if codec not in NOT_ASCII_BASED:
-        return data
-    text = data.decode(errors="surrogatepass")
-    if codec == "iso2022_jp":
-        return text.encode("iso2022_jp_ext", "xmlcharrefreplace")
-    return ("\ufeff" + text.removeprefix("\ufeff")).encode(codec, "surrogatepass")
-
-
-def self_describing(data: bytes, header_label: str, *, detected: bool) -> bytes:
-    """A script or plain text as UTF-8 with a byte order mark, the only way that it can name its encoding.
-
-    `detected` leaves it to browsers to recognise a file that is in UTF-8 already.
+    UTF-16 becomes UTF-8. In ISO-2022-JP, the bytes of Japanese text get their high bit set, and keep their offsets.
     """
-    name = _name(header_label)
-    if not name or data.startswith((*_BOMS, b"#!")):
+    if codec == JIS:
+        return _JIS_RUN.sub(lambda run: run[0].translate(_HIGH_BIT_SET), data)
+    if codec not in _WIDE:
         return data
-    if (data.isascii() and codec_of(name) not in NOT_ASCII_BASED) or (name == "utf-8" and detected):
-        return data
-    return codecs.BOM_UTF8 + (data if name == "utf-8" else data.decode(codec_of(name), "replace").encode())
+    even_length = len(data) - len(data) % 2
+    return data[:even_length].decode(codec, "surrogatepass").encode(errors="surrogatepass")
+
+
+def edited(original: bytes, codec: str, edits: list[Edit]) -> bytes:
+    """Returns the document with edits to its `scannable` form made. UTF-16 gets a byte order mark if it had none."""
+    if codec not in _WIDE:
+        return splice(original, edits)
+    text = splice(scannable(original, codec), edits).decode(errors="surrogatepass")
+    odd_byte = original[len(original) - len(original) % 2 :]
+    return ("\ufeff" + text.removeprefix("\ufeff")).encode(codec, "surrogatepass") + odd_byte
 
 
 def text_of(data: bytes, media_type: str, header_label: str) -> str:
-    return data.decode(decide(data, media_type, header_label)[0], "replace").removeprefix("\ufeff")
+    """Returns the document's text as a browser would decode it."""
+    codec, _ = decide(data, media_type, header_label)
+    return data.decode(codec, "replace").removeprefix("\ufeff")

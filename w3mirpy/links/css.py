@@ -5,7 +5,7 @@ import re
 from w3mirpy.links.collector import Collector
 from w3mirpy.links.engine import compiled
 from w3mirpy.links.escapes import css_unescaped, without_double_bytes
-from w3mirpy.links.model import Place
+from w3mirpy.links.model import Place, Use
 from w3mirpy.scope import roles
 
 # Bytes 1 and 2 enclose a character that `escapes` carries by number.
@@ -35,18 +35,24 @@ _EMBEDDED = compiled(
 
 
 def scan_css(data: bytes, place: Place, found: Collector, property_name: bytes = b"") -> None:
+    """Adds the URLs in a stylesheet or a `style` attribute to `found`.
+
+    `property_name` is given when `data` is only the value of that property.
+    """
     if not _MAY_HAVE_URL.search(data):
         return
     data, place = without_double_bytes(data, found.byte_codec, place.shifted(0, "c"))
     functions: list[bytes] = []
-    at_rule, position, expects_import = b"", 0, False
+    at_rule = b""
+    position = 0
+    expects_import = False
 
     def add(value: bytes, start: int) -> None:
         if at_rule in (b"namespace", b"supports", b"document", b"-moz-document"):
             return
         plain = css_unescaped(value)
         raw_end = None if plain is value else start + len(value)
-        use = "embed" if _EMBEDDED.match(property_name) else ""
+        use = Use.EMBED if _EMBEDDED.match(property_name) else Use.PLAIN
         found.link(plain, start, place, roles.REQUISITE, use=use, raw_end=raw_end)
 
     while token := _TOKEN.search(data, position):
@@ -61,7 +67,8 @@ def scan_css(data: bytes, place: Place, found: Collector, property_name: bytes =
             if token[0] == b"(":
                 functions.append(b"")
             elif token[0] == b")":
-                del functions[-1:]
+                if functions:
+                    functions.pop()
             else:
                 at_rule = property_name = b""
                 functions.clear()
@@ -70,7 +77,8 @@ def scan_css(data: bytes, place: Place, found: Collector, property_name: bytes =
             if token["at"]:
                 at_rule, expects_import = name, name == b"import"
             if token["after"] != b"(":
-                property_name = property_name or (name if token["after"] else b"")
+                if token["after"] and not property_name:
+                    property_name = name
             elif token["at"] or token["hash"]:
                 functions.append(b"")
             elif name == b"url" and (bare := _UNQUOTED.match(data, position)):

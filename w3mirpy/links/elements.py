@@ -2,24 +2,29 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import quote
 
-from w3mirpy import limits
+from w3mirpy.base import limits
 from w3mirpy.links import vocabulary
 from w3mirpy.links.collector import Collector
 from w3mirpy.links.css import scan_css
 from w3mirpy.links.engine import compiled
-from w3mirpy.links.escapes import decoded, escaped, unescaped_at
-from w3mirpy.links.model import Edit, Place
-from w3mirpy.links.script import file_names, scan_script
+from w3mirpy.links.escapes import decoded, escaped, html_unescaped, unescaped_at
+from w3mirpy.links.model import Edit, Place, Use
+from w3mirpy.links.scripts.guesses import file_names, scan_script, scan_settings
 from w3mirpy.links.tags import Attributes, keyword_of, value_of
 from w3mirpy.links.vocabulary import LAZY, MEDIA, NAMES, PAINTS, SRCSETS, URL_ATTRIBUTES
-from w3mirpy.scope.roles import ACTION, GUESS, HINT, PAGE, REQUISITE
+from w3mirpy.scope import actions
+from w3mirpy.scope.roles import ACTION, COMMAND, GUESS, HINT, PAGE, REQUISITE
 
 _CANDIDATE = compiled(rb"[ \t\n\f\r,]*+([^ \t\n\f\r]++)")
 _DESCRIPTORS = compiled(rb"(?:[^,(]++|\([^)]*+\)?)*+")
 _REFRESH = compiled(rb"""(?is)\s*+[\d.]++(?=[\s;,])\s*+[;,]?+\s*+(?:url\s*+=\s*+)?+(?:"([^"]*+)|'([^']*+)|(.+))""")
 _ROOTED_PICTURE = compiled(rb"(?i)(?:https?:)?/[^\s?#]*\.(?:png|jpe?g|gif|svg|webp|avif)(?:\?\S*+)?")
-_USES = {b"use": "sprite", b"track": "embed"}
+_USES = {b"use": Use.SPRITE, b"track": Use.EMBED}
+_MOVIE_PARAMETERS = (b"movie", b"src", b"url", b"filename")
+_NEVER_LINKS = frozenset(b"< class id title rel type alt width height lang target accesskey".split())
+"""The commonest attributes, which are not worth a closer look."""
 _ANIMATED = (b"from", b"to", b"values")
 
 
@@ -35,20 +40,37 @@ def _srcset(value: bytes) -> Iterator[tuple[bytes, int]]:
 def _role(tag: bytes, name: bytes, attributes: Attributes) -> int:
     role = URL_ATTRIBUTES.get((tag, b"href" if name == b"xlink:href" else name), 0)
     if not role:
-        is_movie = tag == b"param" and name == b"value"
-        return REQUISITE * (is_movie and keyword_of(attributes, b"name") in (b"movie", b"src", b"url", b"filename"))
+        is_parameter = tag == b"param" and name == b"value"
+        return REQUISITE if is_parameter and keyword_of(attributes, b"name") in _MOVIE_PARAMETERS else 0
+    relations = set(keyword_of(attributes, b"rel").split())
+    if relations & vocabulary.EDIT_RELATIONS:
+        return ACTION | COMMAND
     if tag in (b"link", b"atom:link"):
-        relations = set(keyword_of(attributes, b"rel").split())
         if relations & vocabulary.DISPLAY_RELATIONS:
-            return REQUISITE | PAGE * (b"enclosure" in relations)
-        return HINT if relations & vocabulary.NOT_DOCUMENTS else PAGE
+            return REQUISITE | PAGE if b"enclosure" in relations else REQUISITE
+        if relations & vocabulary.NOT_DOCUMENTS:
+            return HINT
     if tag == b"form" and keyword_of(attributes, b"method") == b"post":
         return ACTION
-    if tag in (b"a", b"area"):
-        basket = b"nofollow" in keyword_of(attributes, b"rel").split() and b"?" in value_of(attributes, name)
-        if basket or keyword_of(attributes, b"data-method") not in (b"", b"get"):
-            return ACTION
+    if tag in (b"a", b"area") and keyword_of(attributes, b"data-method") not in (b"", b"get"):
+        return ACTION
+    if role == PAGE and _is_button(attributes, name):
+        return ACTION | COMMAND if actions.has_verb(value_of(attributes, name).decode("latin-1")) else ACTION
     return role
+
+
+def _is_button(attributes: Attributes, name: bytes) -> bool:
+    """Shops mark their "add to basket" links in this way."""
+    return b"nofollow" in keyword_of(attributes, b"rel").split() and b"?" in value_of(attributes, name)
+
+
+def _mail_link(attributes: Attributes, href: bytes) -> str:
+    """Returns the `mailto:` link that Cloudflare has scrambled: a key, then each byte combined with it, all in hex."""
+    digits = href.partition(b"#")[2] or value_of(attributes, b"data-cfemail")
+    if not re.fullmatch(rb"(?:[0-9A-Fa-f]{2}){2,2000}", digits):
+        return ""
+    key, *scrambled = bytes.fromhex(digits.decode())
+    return "mailto:" + quote(html_unescaped(bytes(byte ^ key for byte in scrambled)), "@?&=%+,")
 
 
 def _is_lazy(tag: bytes, name: bytes, value: bytes) -> bool:
@@ -60,6 +82,7 @@ def _is_lazy(tag: bytes, name: bytes, value: bytes) -> bool:
 
 
 def _cuts(attributes: Attributes, place: Place, found: Collector, *names: bytes) -> list[Edit]:
+    """Returns the edits that remove those of the named attributes that are present."""
     return [found.edit(attributes[name].start, attributes[name].end, place) for name in names if name in attributes]
 
 
@@ -73,18 +96,29 @@ def _sandbox(attributes: Attributes, place: Place, found: Collector) -> list[Edi
 
 
 def scan_element(tag: bytes, attributes: Attributes, place: Place, found: Collector, *, svg: bool, old: bool) -> None:
-    """`old` is set for pages of w3mir 1.0.10, whose W3MIR attributes hold the original addresses."""
+    """Adds the links in one element's attributes to `found`.
+
+    `attributes` has the tag's own position under the name `<`. `old` is set for pages saved by w3mir 1.0.10, whose
+    W3MIR attributes hold the original addresses.
+    """
+    # A copy on disk cannot pass these checks, so they go once the link leads to one.
     checks = _cuts(attributes, place, found, b"integrity", b"crossorigin")
     if tag in (b"audio", b"video") or (tag == b"img" and b"src" not in attributes):
         # Their `crossorigin` governs files that other elements name.
         found.scan.edits += checks
         checks = []
     if tag == b"iframe" and b"sandbox" in attributes:
-        (found.scan.edits if b"srcdoc" in attributes else checks).extend(_sandbox(attributes, place, found))
+        if b"srcdoc" in attributes:
+            found.scan.edits += _sandbox(attributes, place, found)
+        else:
+            checks += _sandbox(attributes, place, found)
     animates = tag in (b"set", b"animate") and keyword_of(attributes, b"attributename").endswith(b"href")
     for name, attribute in attributes.items():
+        if name in _NEVER_LINKS:
+            continue
         role = _role(tag, name, attributes) if svg or name != b"xlink:href" else 0
-        is_paint, is_animated = svg and name in PAINTS, animates and name in _ANIMATED
+        is_paint = svg and name in PAINTS
+        is_animated = animates and name in _ANIMATED
         if old and name.startswith(b"w3mir"):
             found.scan.edits.append(found.edit(attribute.start, attribute.end, place))
         if not (role or is_paint or is_animated or name in NAMES or name.startswith((b"on", b"data-"))):
@@ -94,29 +128,51 @@ def scan_element(tag: bytes, attributes: Attributes, place: Place, found: Collec
         value, inner = unescaped_at(attribute.value, attribute.value_start, place)
         if name.startswith(b"on") or value.lstrip()[:11].lower() == b"javascript:":
             scan_script(value, found)
+        elif role and value.startswith(b"/cdn-cgi/l/email-protection") and (mail := _mail_link(attributes, value)):
+            found.scan.edits.append(found.edit(0, len(value), inner, escaped(mail, inner.syntax)))
         elif role:
-            original = old and (value_of(attributes, b"w3mir" + name) or value_of(attributes, b"w3mir-" + name))
-            url, edits = original or b"", checks
+            url = _original_address(attributes, name) if old else b""
+            edits = checks
             if tag == b"use":
                 edits = [found.edit(attributes[b"<"].start, attributes[b"<"].start, place)]
+            elif tag == b"script" and name == b"src":
+                after_name = attributes[b"<"].start + len(b"<script")
+                edits = checks if svg else [*checks, found.edit(after_name, after_name, place)]
             elif tag == b"object" and (codebase := _codebase(attributes)) and b":" not in value:
                 url = value if value.startswith(b"/") else codebase + value
                 edits = _cuts(attributes, place, found, b"codebase")
-            found.link(value, 0, inner, role, use=_USES.get(tag, ""), edits=edits, url=decoded(url, found.byte_codec))
+            if role & COMMAND or (role == ACTION and _is_button(attributes, name)):
+                found.buttons.add(found.written(value))
+            elif tag in vocabulary.FRAMES:
+                found.frames.add(found.written(value))
+            if b".swf?" in value:
+                scan_settings(value.partition(b"?")[2], found)
+            found.link(
+                value, 0, inner, role, use=_USES.get(tag, Use.PLAIN), edits=edits, url=decoded(url, found.byte_codec)
+            )
         elif name in SRCSETS:
             for url, start in _srcset(value):
                 found.link(url, start, inner.shifted(0, "s"), REQUISITE, edits=checks)
-        elif is_animated or (name == b"ping" and tag in (b"a", b"area")):
-            for item in re.finditer(rb"[^;]++" if is_animated else rb"\S++", value):
-                found.link(item[0], item.start(), inner, REQUISITE if is_animated else HINT)
+        elif is_animated:
+            for item in re.finditer(rb"[^;]++", value):
+                found.link(item[0], item.start(), inner, REQUISITE)
+        elif name == b"ping" and tag in (b"a", b"area"):
+            for item in re.finditer(rb"\S++", value):
+                found.link(item[0], item.start(), inner, HINT)
         elif name == b"style" or is_paint or (name in LAZY and value.startswith(b"url(")):
             scan_css(value, inner, found, name if is_paint else b"")
         elif name.startswith(b"data-") and _is_lazy(tag, name, value):
             found.link(value, 0, inner, REQUISITE, edits=checks)
-        elif name.startswith(b"data-") and b"." in value:
-            scan_script(b'"%s"' % value, found)
+        elif name.startswith(b"data-") or name == b"flashvars":
+            scan_settings(value, found)
+    if tag == b"param" and keyword_of(attributes, b"name") not in _MOVIE_PARAMETERS:
+        scan_settings(value_of(attributes, b"value"), found)
     if tag in (b"applet", b"object"):
         _applet(attributes, found)
+
+
+def _original_address(attributes: Attributes, name: bytes) -> bytes:
+    return value_of(attributes, b"w3mir" + name) or value_of(attributes, b"w3mir-" + name)
 
 
 def _codebase(attributes: Attributes) -> bytes:
@@ -128,19 +184,24 @@ def _codebase(attributes: Attributes) -> bytes:
 
 
 def _applet(attributes: Attributes, found: Collector) -> None:
-    names, role = value_of(attributes, b"archive").replace(b",", b" ").split(), REQUISITE
+    names = value_of(attributes, b"archive").replace(b",", b" ").split()
+    role = REQUISITE
     if not names and (code := value_of(attributes, b"code")):
-        names, role = [code.removesuffix(b".class").replace(b".", b"/") + b".class"], GUESS
+        names = [code.removesuffix(b".class").replace(b".", b"/") + b".class"]
+        role = GUESS
     codebase = _codebase(attributes)
     for name in names:
         found.unwritten(decoded(codebase + name, found.byte_codec), role)
 
 
 def scan_meta(attributes: Attributes, end: int, place: Place, found: Collector, *, xml: bool) -> None:
+    """Adds what a `<meta>` tag that ends at `end` says to `found`: a refresh, robots words, or a policy to cut."""
     pragma = keyword_of(attributes, b"http-equiv")
     if pragma == b"content-security-policy":
-        whole = [found.edit(attributes[b"<"].start, end, place)]
-        found.scan.edits += _cuts(attributes, place, found, b"http-equiv") if xml else whole
+        if xml:
+            found.scan.edits += _cuts(attributes, place, found, b"http-equiv")
+        else:
+            found.scan.edits.append(found.edit(attributes[b"<"].start, end, place))
     elif pragma == b"refresh" and (content := attributes.get(b"content")):
         value, inner = unescaped_at(content.value, content.value_start, place)
         if (match := _REFRESH.match(value)) and match.lastindex:

@@ -5,15 +5,19 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable
 
+from w3mirpy.base.patterns import lazy
 from w3mirpy.links.model import Place
 
-_REFERENCE = re.compile(rb"&(?:#[xX]([0-9A-Fa-f]++);?|#([0-9]++);?|([A-Za-z][A-Za-z0-9]{1,31})(;|(?![=A-Za-z0-9])))")
-_CSS_ESCAPE = re.compile(rb"\\(?:([0-9A-Fa-f]{1,6})(?:\r\n|[ \t\r\n\f])?|(\r\n|[\r\n\f])|(.))", re.S)
-_WIDE = re.compile("\x01([0-9a-f]{1,6})\x02")
+JIS = "iso2022_jp"
+"""The codec of ISO-2022-JP, whose text `charset.scannable` gives with the high bits set."""
+_HIGH_BIT_CLEARED = bytes(byte & 0x7F for byte in range(256))
+_REFERENCE = lazy(rb"&(?:#[xX]([0-9A-Fa-f]++);?|#([0-9]++);?|([A-Za-z][A-Za-z0-9]{1,31})(;|(?![=A-Za-z0-9])))")
+_CSS_ESCAPE = lazy(rb"\\(?:([0-9A-Fa-f]{1,6})(?:\r\n|[ \t\r\n\f])?|(\r\n|[\r\n\f])|(.))", re.S)
+_WIDE = lazy("\x01([0-9a-f]{1,6})\x02")
 _DOUBLE_BYTES = {
-    "cp932": re.compile(rb"[\x81-\x9f\xe0-\xfc][\x40-\xfe]"),
-    "big5hkscs": re.compile(rb"[\x81-\xfe][\x40-\xfe]"),
-    "gb18030": re.compile(rb"[\x81-\xfe](?:[\x40-\xfe]|[0-9][\x81-\xfe][0-9])"),
+    "cp932": lazy(rb"[\x81-\x9f\xe0-\xfc][\x40-\xfe]"),
+    "big5hkscs": lazy(rb"[\x81-\xfe][\x40-\xfe]"),
+    "gb18030": lazy(rb"[\x81-\xfe](?:[\x40-\xfe]|[0-9][\x81-\xfe][0-9])"),
 }
 _COMMON = {b"amp": "&", b"quot": '"', b"lt": "<", b"gt": ">"}
 _ESCAPERS: dict[str, Callable[[str], str]] = {
@@ -24,6 +28,7 @@ _ESCAPERS: dict[str, Callable[[str], str]] = {
 
 
 def escaped(url: str, syntax: str) -> str:
+    """Returns `url` escaped for each layer of `syntax`, as `Link.syntax` names them."""
     for layer in syntax:
         url = _ESCAPERS[layer](url)
     return url
@@ -35,8 +40,12 @@ def _as_bytes(text: str) -> bytes:
 
 
 def decoded(value: bytes, codec: str) -> str:
-    if value.isascii() and b"\x01" not in value and b"\0" not in value:
-        return value.decode()
+    """Returns the text of unescaped bytes, with the characters that were carried by number put back."""
+    # Searching a short text is several times quicker than searching its bytes.
+    if value.isascii() and "\x01" not in (text := value.decode()) and "\0" not in text:
+        return text
+    if codec == JIS:
+        value, codec = value.translate(_HIGH_BIT_CLEARED), "iso2022_jp_ext"
     text = value.decode(codec, "replace").replace("\0", "\ufffd")
     return _WIDE.sub(lambda match: _character(int(match[1], 16)), text)
 
@@ -53,28 +62,37 @@ def _reference(match: re.Match[bytes]) -> bytes:
 
         text = html5.get((name + match[4]).decode())
         return match[0] if text is None else _as_bytes(text)
-    code = int((match[1] or match[2]).lstrip(b"0")[:9] or b"0", 16 if match[1] else 10)
+    digits, radix = (match[1], 16) if match[1] else (match[2], 10)
+    # Nine digits are past the last character already, and `int` refuses thousands.
+    code = int(digits.lstrip(b"0")[:9] or b"0", radix)
     if 0x80 <= code <= 0x9F:
         return _as_bytes(bytes([code]).decode("cp1252", "ignore") or chr(code))
     return _as_bytes(_character(code))
 
 
 def _css_escape(match: re.Match[bytes]) -> bytes:
-    return _as_bytes(_character(int(match[1], 16))) if match[1] else match[3] or b""
+    if match[1]:
+        return _as_bytes(_character(int(match[1], 16)))
+    # An escaped line break stands for nothing.
+    return match[3] or b""
 
 
 def css_unescaped(value: bytes) -> bytes:
+    """Undoes CSS's backslash escapes. If there are none, the result is `value` itself."""
     return _CSS_ESCAPE.sub(_css_escape, value) if b"\\" in value else value
 
 
 def html_unescaped(value: bytes) -> bytes:
+    """Undoes character references, by the rules for an attribute's value."""
     return _REFERENCE.sub(_reference, value) if b"&" in value else value
 
 
 def _replaced(
     pattern: re.Pattern[bytes], replace: Callable[[re.Match[bytes]], bytes], value: bytes, place: Place
 ) -> tuple[bytes, Place]:
-    result, here, there = bytearray(), array("q", [0]), array("q", [0])
+    result = bytearray()
+    # Where each replacement ends: here in the result, and there in the value.
+    here, there = array("q", [0]), array("q", [0])
     for match in pattern.finditer(value):
         result += value[there[-1] : match.start()] + replace(match)
         here.append(len(result))
@@ -88,13 +106,16 @@ def _replaced(
 
 
 def unescaped_at(value: bytes, start: int, outer: Place) -> tuple[bytes, Place]:
-    """An attribute's value or XML text without its character references, and the way back from it."""
+    """Undoes the character references of a value that stands at `start` in `outer`. Returns it with its place."""
     place = outer.shifted(start, "h")
     return _replaced(_REFERENCE, _reference, value, place) if b"&" in value else (value, place)
 
 
 def without_double_bytes(value: bytes, codec: str, place: Place) -> tuple[bytes, Place]:
-    """In some encodings, the second byte of a character can look like a backslash or a brace."""
+    """Returns `value` with its two-byte characters carried by number, and its place.
+
+    In some encodings, the second byte of a character can look like a backslash or a brace.
+    """
     if codec not in _DOUBLE_BYTES:
         return value, place
     return _replaced(_DOUBLE_BYTES[codec], lambda match: _as_bytes(match[0].decode(codec, "replace")), value, place)

@@ -6,9 +6,10 @@ from w3mirpy.links import elements, vocabulary
 from w3mirpy.links.collector import Collector
 from w3mirpy.links.css import scan_css
 from w3mirpy.links.engine import compiled
-from w3mirpy.links.escapes import unescaped_at
-from w3mirpy.links.model import Place
-from w3mirpy.links.script import scan_script
+from w3mirpy.links.escapes import html_unescaped, unescaped_at
+from w3mirpy.links.menus import Menus
+from w3mirpy.links.model import Place, Use
+from w3mirpy.links.scripts.guesses import scan_script
 from w3mirpy.links.tags import (
     ATTRIBUTES,
     CDATA,
@@ -28,10 +29,11 @@ from w3mirpy.links.tags import (
 )
 from w3mirpy.scope import roles
 
-_NOTABLE_TAGS = b"|".join(RAW_TEXT) + b"|svg|math|base|meta|param|applet|object"
+_NOTABLE_TAGS = b"|".join(RAW_TEXT) + b"|svg|math|base|meta|param|applet|object|form|select"
 _PLAIN_NAMES = b"|".join(sorted(name for name in vocabulary.NAMES if not name.startswith(b"data-")))
 _DULL_NAME = rb"(?!(?i:(?:%s)[ \t\n\f\r/>=]|on|data-))%s" % (_PLAIN_NAMES, NAME)
 _COMMON_ATTRIBUTES = rb"""(?: (?:class|id|title|name|accesskey|target)="[^"]*+")*+"""
+_AROUND_HREF = rb"""(?:[ \t\n\r]++(?:class|id|title|name|accesskey|target)="[^"]*+")*+[ \t\n\r]*+"""
 # Text and tags that can name no URL are skipped inside the engine, the commonest shapes first.
 _SKIP = (
     rb"(?:[^<]*+<(?:/[a-z0-9]++>|(?:span|code|p|li|em|td|div|ul|d[dlt])%s>" % _COMMON_ATTRIBUTES
@@ -41,8 +43,8 @@ _SKIP = (
 )
 _NEXT_IN_HTML = compiled(
     _SKIP
-    + rb"""(?:<a%s href="(?!(?i:javascript|data|blob):)([^"#&\x00-\x20]*+)((?:#[^"]*+)?)"%s>"""
-    % (_COMMON_ATTRIBUTES, _COMMON_ATTRIBUTES)
+    + rb"""(?:<a%shref="(?!(?i:javascript|data|blob):|/cdn-cgi/l/)([^"#&\x00-\x20]*+)((?:#[^"]*+)?)"%s>"""
+    % (_AROUND_HREF + rb"(?<=[ \t\n\r])", _AROUND_HREF)
     + rb"|<(%s)(%s)(%s)>)?" % (TAG_NAME, ATTRIBUTES, GAP)
 )
 _TEXT = compiled(rb"%s|%s|(?P<text>[^<]++)" % (CDATA, COMMENT))
@@ -50,15 +52,23 @@ _DEEPEST_SRCDOC = 8
 
 
 class Markup:
+    """Scans `data`, which lies at `place`, into `found`. `old` marks a page saved by w3mir 1.0.10."""
+
     def __init__(self, data: bytes, place: Place, found: Collector, *, old: bool = False) -> None:
-        self.data, self.place, self.found, self.old = data, place, found, old
+        self.data = data
+        self.place = place
+        self.found = found
+        self.old = old
+        self._menus = Menus(data, place, found)
 
     def scan_html(self) -> None:
+        """Reads the data as a browser reads HTML."""
         data, position, plain = self.data, 0, self.found.plain
         nested = bool(self.place.syntax)
         next_tag = _NEXT_IN_HTML.match
         while (match := next_tag(data, position)) and (last := match.lastindex):
             position = match.end()
+            # Groups 1 and 2 are a plain link's reference and fragment. Groups 3 to 5 are any other tag's parts.
             if last != 2:
                 tag = match[3].lower()
                 self._element(tag, attributes_in(data, *match.span(4)), match.start(3) - 1, position, svg=tag == b"svg")
@@ -74,6 +84,7 @@ class Markup:
                 spans += match.start(1), match.end(2)
 
     def scan_xml(self) -> None:
+        """Reads the data as XHTML, SVG, MathML or a feed. Of other XML, only the stylesheet is found."""
         position, root = 0, b""
         namespaces: dict[bytes, bytes] = {}
         while token := NEXT_TOKEN.search(self.data, position):
@@ -99,7 +110,8 @@ class Markup:
                 if not has_links or local in (b"stylesheet", b"transform"):
                     return
                 if root in vocabulary.FEEDS and b"xml:base" in attributes:
-                    self._base(attributes[b"xml:base"], attributes[b"xml:base"][2:])
+                    base = attributes[b"xml:base"]
+                    self._base(base, (base.start, base.end))
             is_feed = root in vocabulary.FEEDS
             if known is not None or root in vocabulary.XML_ROOTS:
                 self._element(tag, attributes, token.start(), position, svg=True)
@@ -110,18 +122,20 @@ class Markup:
         if href := attributes.get(b"href"):
             value, inner = unescaped_at(href.value, href.value_start, self.place)
             is_transform = keyword_of(attributes, b"type") not in (b"", b"text/css")
-            self.found.link(value, 0, inner, roles.REQUISITE, use="embed" if is_transform else "")
+            self.found.link(value, 0, inner, roles.REQUISITE, use=Use.EMBED if is_transform else Use.PLAIN)
 
     def _base(self, href: Attribute, cut: tuple[int, int]) -> None:
         if self.found.base is None:
-            self.found.base, self.found.base_at = (
-                unescaped_at(href.value, 0, self.place)[0].strip(),
-                self.place.offset(href.start),
-            )
+            self.found.base = html_unescaped(href.value).strip()
+            self.found.base_at = self.place.offset(href.start)
         self.found.scan.edits.append(self.found.edit(*cut, self.place))
 
     def _element(self, tag: bytes, attributes: Attributes, start: int, end: int, *, svg: bool) -> None:
         found, place = self.found, self.place
+        if tag == b"form":
+            self._menus.note_form(attributes, start, end)
+        elif tag == b"select":
+            self._menus.scan_select(attributes, end)
         if not attributes:
             return
         attributes[b"<"] = Attribute(b"", start, start, start)
@@ -144,7 +158,7 @@ class Markup:
         return end
 
     def _content(self, tag: bytes, position: int, role: int = 0) -> None:
-        """The text of an XML element, each piece of which is escaped or in a CDATA section."""
+        """Scans the text of an XML element, each piece of which is escaped or in a CDATA section."""
         while (role or tag in (b"style", b"script")) and (piece := _TEXT.match(self.data, position)):
             position = piece.end()
             if piece["cdata"] is None:
@@ -161,7 +175,9 @@ class Markup:
 
     def _foreign(self, root: bytes, position: int) -> int:
         """Scans SVG or MathML within HTML, where nothing is raw text, and returns where it ends."""
-        stack, is_open = [(root, False)], Counter([root])
+        # Each open element, and whether its content is HTML.
+        stack = [(root, False)]
+        is_open = Counter([root])
         while stack and (token := NEXT_TOKEN.search(self.data, position)):
             position = token.end()
             if not token["closed"]:
@@ -171,14 +187,17 @@ class Markup:
                 if not is_open[tag] and not in_html and tag in vocabulary.ENCLOSES_SVG:
                     return position
                 while is_open[tag]:
-                    is_open[closed := stack.pop()[0]] -= 1
+                    closed, _ = stack.pop()
+                    is_open[closed] -= 1
                     if closed == tag:
                         break
                 continue
             attributes = attributes_in(self.data, *token.span("attributes"))
-            is_html = tag in vocabulary.LEAVES_SVG or (tag == b"font" and {b"color", b"face", b"size"} & {*attributes})
+            is_html_font = tag == b"font" and any(name in attributes for name in (b"color", b"face", b"size"))
+            is_html = is_html_font or tag in vocabulary.LEAVES_SVG
             while is_html and not in_html:
-                is_open[stack.pop()[0]] -= 1
+                closed, _ = stack.pop()
+                is_open[closed] -= 1
                 if not stack:
                     return token.start()
                 in_html = stack[-1][1]
@@ -186,7 +205,8 @@ class Markup:
             if in_html or tag != b"base":
                 self._element(tag, attributes, token.start(), position, svg=not in_html)
             if in_html:
-                position = self._raw_text(tag, position) if tag in RAW_TEXT else position
+                if tag in RAW_TEXT:
+                    position = self._raw_text(tag, position)
             elif not token["gap"].endswith(b"/"):
                 holds_html = tag in vocabulary.HOLDS_HTML or b"html" in keyword_of(attributes, b"encoding")
                 stack.append((tag, holds_html))

@@ -10,7 +10,7 @@ from pypdf import PdfReader
 from pypdf.errors import PyPdfError
 from pypdf.generic import ArrayObject, ByteStringObject, DictionaryObject, IndirectObject, NameObject, TextStringObject
 
-from w3mirpy.links.model import Link, Scan
+from w3mirpy.links.model import Link, Scan, Use
 from w3mirpy.links.pdf_update import with_update
 from w3mirpy.scope import roles, urls
 
@@ -94,20 +94,21 @@ def _base(root: DictionaryObject, url: str) -> str:
 
 
 def scan_pdf(source: str | bytes, url: str) -> Scan:
-    """`source` is a file's path, or its bytes."""
+    """Returns the links of the PDF at `url`. `source` is a file's path, or its bytes."""
     scan = Scan()
     with open(source, "rb") if isinstance(source, str) else BytesIO(source) as file:
         root = PdfReader(file).root_object
         scan.base = _base(root, url)
         for is_uri, text in dict.fromkeys((key == "/URI", text) for _, key, text, _ in _places(root)):
+            base = scan.base if is_uri and scan.base else url
             try:
-                target = urls.join((is_uri and scan.base) or url, text).partition("#")[0]
+                target = urls.join(base, text).partition("#")[0]
             except ValueError:
                 scan.problems.append(f"malformed link: {text[:200]}")
                 continue
             written, mark, fragment = text.partition("#")
-            role = roles.PAGE * target.startswith(urls.SCHEMES)
-            scan.links.append(Link(target, written, role, "pdf", "", 0, mark + fragment, [], []))
+            role = roles.PAGE if target.startswith(urls.SCHEMES) else 0
+            scan.links.append(Link(target, written, role, "pdf", Use.PLAIN, 0, mark + fragment, [], []))
     return scan
 
 
@@ -121,12 +122,17 @@ def _replace(holder: DictionaryObject, key: str, new: str) -> None:
     else:
         # An action's bare string can only name a file.
         if "/S" in holder:
-            holder[NameObject(key)] = holder = DictionaryObject()
+            specification = DictionaryObject()
+            holder[NameObject(key)] = specification
+            holder = specification
         holder.update({NameObject("/FS"): NameObject("/URL"), NameObject(key): TextStringObject(new)})
 
 
 def relink_pdf(data: bytes, changes: dict[str, str]) -> bytes:
-    """`data` with an incremental update that replaces references. Raises ValueError if it must stay as it is."""
+    """Returns `data` with an incremental update that replaces each reference in `changes` with its new text.
+
+    Raises ValueError, naming the cause, if the file must stay as it is.
+    """
     reader = PdfReader(BytesIO(data))
     if reader.is_encrypted:
         raise ValueError("it is encrypted")

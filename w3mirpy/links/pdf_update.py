@@ -20,18 +20,25 @@ def _serialised(item: PdfObject | None) -> bytes:
 
 
 def with_update(data: bytes, reader: PdfReader, changed: Collection[IndirectObject]) -> bytes:
-    """`changed` are objects of `reader` that were altered in memory. Raises ValueError if the file is damaged."""
+    """Returns `data` followed by new versions of `changed`, which are objects of `reader` that were altered in memory.
+
+    Raises ValueError if the file is damaged.
+    """
     # Offsets count from the header, wherever that is.
     origin = max(data.find(b"%PDF-", 0, 1024), 0)
     pointer = re.compile(rb"startxref\s+(\d{1,12})").match(data, data.rfind(b"startxref"))
-    previous = pointer and re.compile(rb"\s*+(?:(xref)|\d+\s+\d+\s+obj)").match(data, origin + int(pointer[1]))
-    if not pointer or not previous:
+    if not pointer:
         raise ValueError("its index is damaged")
-    update, rows = bytearray(b"\n"), []
+    previous = re.compile(rb"\s*+(?:(xref)|\d+\s+\d+\s+obj)").match(data, origin + int(pointer[1]))
+    if not previous:
+        raise ValueError("its index is damaged")
+    update = bytearray(b"\n")
+    rows = []
     for each in sorted(changed, key=lambda each: each.idnum):
         rows.append((each.idnum, len(data) + len(update) - origin, each.generation))
         update += b"%d %d obj\n%s\nendobj\n" % (each.idnum, each.generation, _serialised(each.get_object()))
-    start, trailer = len(data) + len(update) - origin, dict(reader.trailer.items())
+    start = len(data) + len(update) - origin
+    trailer = dict(reader.trailer.items())
     numbers = [*reader.xref_objStm, *(number for table in reader.xref.values() for number in table)]
     size = max(int(trailer.get("/Size", 0)), max(numbers) + 1)
     kept = b"".join(

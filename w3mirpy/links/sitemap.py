@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import NamedTuple
 
-from w3mirpy import limits
+from w3mirpy.base import limits
 from w3mirpy.links import media
 from w3mirpy.links.engine import compiled
 from w3mirpy.links.escapes import decoded, html_unescaped
-from w3mirpy.links.scan import scan_text
 from w3mirpy.scope import roles, urls
 
 _TAG = compiled(
@@ -18,11 +17,19 @@ _TAG = compiled(
     rb"\s*+(?:<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)|([^<]*+))"
 )
 _LINE = compiled(rb"(?i)(?<![^\r\n])[ \t]*+(https?://[^\r\n]*+)")
-_FEED = compiled(rb"<(?:rss|feed)[\s>]")
-_END = compiled(rb"</(?:\w{1,20}:)?(?:urlset|sitemapindex|rss|feed)\s*+>|<(?:urlset|sitemapindex)[^<>]*/>")
+# Comments and the like may stand before and after the root element, and be of any length.
+_COMMENT = rb"!--(?:[^-]++|-(?!->))*+(?:-->)?"
+_FEED = compiled(rb"(?:[^<]++|<%s|<[?!][^>]*+>)*+<(?:rss|feed)[\s>]" % _COMMENT)
+_END = compiled(
+    rb"<(?:%s|!\[CDATA\[(?:[^\]]++|\](?!\]>))*+" % _COMMENT
+    + rb"|(?P<end>/(?:\w{1,20}+:)?(?:urlset|sitemapindex|rss|feed)\s*+>"
+    + rb"|(?:\w{1,20}+:)?(?:urlset|sitemapindex)[^<>]*/>))"
+)
 
 
-class Listing(NamedTuple):
+class SitemapEntry(NamedTuple):
+    """One URL that a sitemap lists. `lastmod` is its date as written there, and may be empty."""
+
     url: str
     lastmod: str
     is_sitemap: bool
@@ -40,19 +47,24 @@ def _records(data: bytes) -> Iterator[dict[bytes, bytes]]:
 
 
 def _entries(data: bytes, url: str) -> Iterator[tuple[bytes, bytes, bool]]:
+    """Yields each entry's location, its date, and whether it is another sitemap."""
     if not data.lstrip().startswith(b"<"):
-        return ((line[1], b"", False) for line in _LINE.finditer(data))
-    if _FEED.search(data, 0, 1024):
-        return (
-            (link.url.encode(), b"", False) for link in scan_text(data, url, media.XML).links if link.role & roles.PAGE
-        )
-    return (
-        (each[b"loc"], each.get(b"lastmod", b""), b"sitemap" in each) for each in _records(data) if each.get(b"loc")
-    )
+        for line in _LINE.finditer(data):
+            yield line[1], b"", False
+    elif _FEED.match(data):
+        from w3mirpy.links.scan import scan_text
+
+        for link in scan_text(data, url, media.XML).links:
+            if link.role & roles.PAGE:
+                yield link.url.encode(), b"", False
+    else:
+        for record in _records(data):
+            if record.get(b"loc"):
+                yield record[b"loc"], record.get(b"lastmod", b""), b"sitemap" in record
 
 
 def unpacked(data: bytes) -> bytes:
-    """Raises ValueError for one that is damaged or too large."""
+    """Returns a sitemap without gzip and byte order mark. Raises ValueError if it is damaged or too large."""
     if data.startswith(b"\x1f\x8b"):
         try:
             data = gzip.GzipFile(fileobj=BytesIO(data)).read(limits.SITEMAP_SIZE + 1)
@@ -66,20 +78,16 @@ def unpacked(data: bytes) -> bytes:
 
 
 def is_whole(data: bytes) -> bool:
-    """Whether an unpacked reply is all of a sitemap, and not an error page or a part."""
+    """Tells whether an unpacked reply is all of a sitemap, and not an error page or a part."""
     if not data.lstrip().startswith(b"<"):
         return data.lstrip().lower().startswith((b"http", b"ftp", b"#"))
-    return _END.search(data[-4096:]) is not None
+    return any(match["end"] for match in _END.finditer(data))
 
 
-def parse_sitemap(data: bytes, url: str) -> list[Listing]:
-    """Raises as `unpacked` does."""
-    listings = []
+def parse_sitemap(data: bytes, url: str) -> list[SitemapEntry]:
+    """Returns the entries of the sitemap at `url`, leaving out malformed ones. Raises as `unpacked` does."""
+    entries = []
     for location, lastmod, is_sitemap in _entries(unpacked(data), url):
-        try:
-            target = urls.join(url, decoded(location.strip(), "utf-8"))
-        except ValueError:
-            continue
-        if target.startswith(urls.SCHEMES):
-            listings.append(Listing(urls.clean(target), lastmod.strip()[:40].decode("latin-1"), is_sitemap))
-    return listings
+        if target := urls.fetchable(url, decoded(location.strip(), "utf-8")):
+            entries.append(SitemapEntry(target, lastmod.strip()[:40].decode("latin-1"), is_sitemap))
+    return entries

@@ -31,6 +31,8 @@ _SCRIPT_MARKS = compiled(rb"(?i)<!(?=--)|-->|<(/?)script[ \t\n\f\r/>]")
 
 
 class Attribute(NamedTuple):
+    """One attribute of a tag. `start` and `end` enclose its name and its value."""
+
     value: bytes
     """Still escaped."""
     value_start: int
@@ -42,25 +44,36 @@ Attributes = dict[bytes, Attribute]
 
 
 def attributes_in(data: bytes, start: int, end: int) -> Attributes:
+    """Returns the attributes between two offsets, by lower-case name. Of two with one name, the first counts."""
     attributes: Attributes = {}
     while match := _ATTRIBUTE.match(data, start, end):
-        start, group = match.end(), match.lastindex or 1
-        value, at = (match[group], match.start(group)) if group > 1 else (b"", start)
-        attributes.setdefault(match[1].lower(), Attribute(value, at, match.start(1), start))
+        start = match.end()
+        # Group 1 is the name. The value, if there is one, is in the group for its kind of quotes.
+        group = match.lastindex or 1
+        if group > 1:
+            value, value_start = match[group], match.start(group)
+        else:
+            value, value_start = b"", start
+        attributes.setdefault(match[1].lower(), Attribute(value, value_start, match.start(1), start))
     return attributes
 
 
 def value_of(attributes: Attributes, name: bytes) -> bytes:
+    """Returns an attribute's value, unescaped and trimmed. It is empty if the attribute is missing."""
     return html_unescaped(attributes[name].value).strip() if name in attributes else b""
 
 
 def keyword_of(attributes: Attributes, name: bytes) -> bytes:
+    """As `value_of`, in lower case."""
     return value_of(attributes, name).lower()
 
 
 def raw_text_end(data: bytes, tag: bytes, start: int) -> int:
+    """Returns where the content of a `RAW_TEXT` element ends, given where it starts."""
+    if tag == b"plaintext":
+        return len(data)
     if tag != b"script":
-        closer = tag != b"plaintext" and _END_TAGS[tag].search(data, start)
+        closer = _END_TAGS[tag].search(data, start)
         return closer.start() if closer else len(data)
     # Inside `<!-- <script>`, an end tag closes only that inner tag.
     commented = nested = False

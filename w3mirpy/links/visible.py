@@ -16,11 +16,18 @@ _INLINE = compiled(
 )
 
 
+def _separator(markup: re.Match[str]) -> str:
+    """Returns NUL for a tag that starts or ends a block, and nothing for other markup."""
+    tag = markup[2]
+    return "\0" if tag and not _INLINE.fullmatch(tag) else ""
+
+
 def visible_lines(data: bytes, media_type: str, header_label: str = "") -> list[str]:
-    """A line for each block of text, with white space collapsed."""
+    """Returns a line for each block of a page's text, with white space collapsed. Other text keeps its lines."""
     text = charset.text_of(data, media_type, header_label)
     if media_type not in media.PAGES:
         return text.splitlines()
-    text = _MARKUP.sub(lambda tag: "" if _INLINE.fullmatch(tag[2] or "a") else "\0", text)
+    text = _MARKUP.sub(_separator, text)
     text = unescape(re.sub(r"&#[0-9]{10,}", "\ufffd", text))
-    return [line for block in text.split("\0") if (line := " ".join(block.split()))]
+    lines = (" ".join(block.split()) for block in text.split("\0"))
+    return [line for line in lines if line]

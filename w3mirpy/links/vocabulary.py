@@ -35,7 +35,7 @@ LAZY = _words(
 )
 SRCSETS = _words(b"srcset imagesrcset data-srcset data-lazy-srcset data-original-set data-bgset")
 PAINTS = _words(b"fill stroke filter mask clip-path marker marker-start marker-mid marker-end cursor")
-NAMES = {name for _, name in URL_ATTRIBUTES} | LAZY | SRCSETS | _words(b"style srcdoc ping crossorigin")
+NAMES = {name for _, name in URL_ATTRIBUTES} | LAZY | SRCSETS | _words(b"style srcdoc ping crossorigin flashvars")
 """Every attribute that the HTML scanner must stop for, besides `on*` and `data-*`."""
 
 MEDIA = _words(b"img source video audio iframe embed script")
@@ -43,6 +43,8 @@ DISPLAY_RELATIONS = _words(
     b"stylesheet icon apple-touch-icon apple-touch-icon-precomposed apple-touch-startup-image mask-icon",
     b"manifest preload modulepreload enclosure",
 )
+EDIT_RELATIONS = _words(b"edit edit-form edit-media create-form")
+FRAMES = _words(b"iframe frame object embed")
 NOT_DOCUMENTS = _words(b"preconnect dns-prefetch pingback profile edituri hub")
 
 LEAVES_SVG = _words(

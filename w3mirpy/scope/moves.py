@@ -1,25 +1,29 @@
 """How the scope follows a start URL that redirects."""
 
-import re
-
+from w3mirpy.base.patterns import lazy
 from w3mirpy.scope import urls
 
-_LOGIN_FOLDER = re.compile(r"(?i)(log|sign)[-_]?(in|on)|auth\w*|sso|accounts?|maintenance|errors?")
+_LOGIN_FOLDER = lazy(r"(?i)(log|sign)[-_]?(in|on)|auth\w*|sso|accounts?|maintenance|errors?")
+
+
+def _is_same_site(old_url: str, new_url: str) -> bool:
+    old_scheme, old_host, _, _ = urls.split(old_url)
+    new_scheme, new_host, _, _ = urls.split(new_url)
+    if (old_scheme == "ftp") != (new_scheme == "ftp"):
+        return False
+    if (old_scheme, new_scheme) == ("http", "https"):
+        # TLS needs a port of its own.
+        old_host, _ = urls.host_and_port(old_url)
+        new_host, _ = urls.host_and_port(new_url)
+    return old_host.removeprefix("www.") == new_host.removeprefix("www.")
 
 
 def prefix_after_redirect(prefix: str, start: str, target: str) -> str | None:
-    """The scope's prefix once `start` has led to `target`; None if that is somewhere else altogether."""
-    scheme, host, path, _ = urls.split(prefix)
-    new_scheme, new_host, new_path, _ = urls.split(target)
-    upgraded = (scheme, new_scheme) == ("http", "https")
-    if upgraded:
-        same_site = urls.host_and_port(prefix)[0].removeprefix("www.") == urls.host_and_port(target)[0].removeprefix(
-            "www."
-        )
-    else:
-        same_site = host.removeprefix("www.") == new_host.removeprefix("www.") and "ftp" not in {scheme} ^ {new_scheme}
-    if not same_site:
+    """Returns the scope's prefix once `start` has led to `target`, or None if that is somewhere else altogether."""
+    if not _is_same_site(prefix, target):
         return None
+    path = urls.split(prefix)[2]
+    new_scheme, new_host, new_path, _ = urls.split(target)
     site = f"{new_scheme}://{new_host}"
     start_path = urls.split(start)[2]
     if not start_path.endswith("/") and new_path.startswith(start_path + "/"):

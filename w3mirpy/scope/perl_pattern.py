@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from w3mirpy.base.patterns import lazy
+
 _VERTICAL = r"\n-\r\x85\u2028\u2029"
 _OUTSIDE_CLASS = {
     "Z": r"(?=\n?\Z)",
@@ -14,13 +16,13 @@ _OUTSIDE_CLASS = {
 } | {letter: "\\" + letter for letter in "ABGKRXb"}
 _INSIDE_CLASS = {"v": _VERTICAL, "b": r"\x08", "H": r"\P{Blank}"}
 _ANYWHERE = {"e": r"\x1b", "E": "", "h": r"\p{Blank}"} | {letter: "\\" + letter for letter in "DSWadfnrstw"}
-CHARACTER_CODE = re.compile(
+CHARACTER_CODE = lazy(
     r"\\(?:x\{\s*(?P<hex>[0-9A-Fa-f]+)\s*\}|N\{U\+(?P<point>[0-9A-Fa-f]+)\}|x(?P<byte>[0-9A-Fa-f]{0,2})"
     r"|o\{(?P<octal>[0-7]+)\}|c(?P<control>[ -~]))"
 )
-_BACKREFERENCE = re.compile(r"\\(?:g(-?\d+)|[gk]\{(-?\w+)\}|k<(\w+)>|k'(\w+)')")
-_UNCHANGED_ESCAPE = re.compile(r"\\(?:[pP]\{[^}]*\}|[pP]\w|N\{[A-Z][A-Z0-9 -]*\}|\d+)")
-_QUANTIFIER = re.compile(r"\{\s*(?:\d+\s*(?:,\s*\d*\s*)?|,\s*\d+\s*)\}")
+_BACKREFERENCE = lazy(r"\\(?:g(-?\d+)|[gk]\{(-?\w+)\}|k<(\w+)>|k'(\w+)')")
+_UNCHANGED_ESCAPE = lazy(r"\\(?:[pP]\{[^}]*\}|[pP]\w|N\{[A-Z][A-Z0-9 -]*\}|\d+)")
+_QUANTIFIER = lazy(r"\{\s*(?:\d+\s*(?:,\s*\d*\s*)?|,\s*\d+\s*)\}")
 _REFUSED = {
     r"\(\?\??\{|\(\*\{": "embedded code, (?{...})",
     r"\(\?\[": "an extended character class, (?[...])",
@@ -38,21 +40,28 @@ SPANS: dict[str, Callable[[str], str]] = {
 
 
 def character(code: re.Match[str]) -> str:
-    """What a match of CHARACTER_CODE stands for."""
+    """Returns the character that a match of CHARACTER_CODE stands for. Raises ValueError if there is none."""
     if code["control"]:
         return chr(ord(code["control"].upper()) ^ 64)
-    number = int(code[code.lastgroup or "byte"] or "0", 8 if code["octal"] else 16)
+    digits = code["octal"] or code["hex"] or code["point"] or code["byte"] or "0"
+    number = int(digits, 8 if code["octal"] else 16)
     if number > 0x10FFFF:
         raise ValueError(f"bad regular expression: {code[0]} is no character")
     return chr(number)
 
 
 def translate(source: str, extended: bool, interpolated: bool) -> str:
-    """Raises ValueError, naming the construct, for what has no translation."""
+    """Returns a Perl pattern in the syntax of `regex`. Raises ValueError, naming what has no translation.
+
+    `extended` is the `x` flag. `interpolated` is false between single quotes, where Perl leaves case escapes alone.
+    """
     if interpolated:
         spans = r"\\([QUL])((?:\\[^E]|[^\\])*)(?:\\E)?|\\."
         source = re.sub(spans, lambda match: SPANS[match[1]](match[2]) if match[1] else match[0], source)
-    result, position, groups, in_class = "", 0, 0, False
+    result = ""
+    position = 0
+    groups = 0
+    in_class = False
     while position < len(source):
         rest = source[position:]
         for shape, name in _REFUSED.items():
@@ -61,8 +70,9 @@ def translate(source: str, extended: bool, interpolated: bool) -> str:
         if rest[0] == "\\":
             taken, given = _escape(rest, in_class, groups)
         elif in_class:
-            taken = given = found[0] if (found := re.match(r"\[:\^?\w+:\]", rest)) else rest[0]
-            given = r"\[" if taken == "[" else given
+            posix_class = re.match(r"\[:\^?\w+:\]", rest)
+            taken = posix_class[0] if posix_class else rest[0]
+            given = r"\[" if taken == "[" else taken
             in_class = taken != "]"
         elif found := re.match(r"\[\^?\]?", rest):
             taken, given, in_class = found[0], found[0], True
@@ -70,7 +80,8 @@ def translate(source: str, extended: bool, interpolated: bool) -> str:
             break
         else:
             taken, given = _construct(rest)
-            groups += bool(re.match(r"\((?![?*])|\(\?(?:P?<\w|')", rest))
+            if re.match(r"\((?![?*])|\(\?(?:P?<\w|')", rest):
+                groups += 1
         result += given
         position += len(taken)
     _check_repeats(result)
@@ -79,25 +90,34 @@ def translate(source: str, extended: bool, interpolated: bool) -> str:
 
 def _check_repeats(pattern: str) -> None:
     """`regex` writes out a copy for each required repeat, so nested counts would take all memory."""
-    sizes, last = [0], 0
+    # The size so far of the pattern and of each open group, and that of the part that a count would repeat.
+    sizes = [0]
+    last = 0
     for token in re.finditer(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]?|\{(\d+)[\d,]*\}|.", pattern, re.S):
         if token[0] == "(":
             sizes.append(0)
             continue
-        last = last * (int(token[1]) or 1) if token[1] else sizes.pop() if token[0] == ")" and sizes[1:] else 1
+        if token[1]:
+            last *= max(int(token[1]), 1)
+        elif token[0] == ")" and len(sizes) > 1:
+            last = sizes.pop()
+        else:
+            last = 1
         sizes[-1] += last
         if sizes[-1] > _MOST_REPEATS:
             raise ValueError(f"the expression repeats its parts more than {_MOST_REPEATS} times")
 
 
 def _construct(rest: str) -> tuple[str, str]:
+    """Returns what it takes from the start of `rest`, and the translation of that."""
     if found := _QUANTIFIER.match(rest):
         if any(int(number) > 65535 for number in re.findall(r"\d+", found[0])):
             raise ValueError(f"the quantifier {found[0]} is larger than Perl allows")
         return found[0], "".join(found[0].split())
     if found := re.match(r"\(\?\^([imsx]*)([:)])", rest):
         off = "".join(flag for flag in "imsx" if flag not in found[1])
-        return found[0], f"(?{found[1]}{'-' * bool(off)}{off}{found[2]}"
+        flags = f"{found[1]}-{off}" if off else found[1]
+        return found[0], f"(?{flags}{found[2]}"
     if found := re.match(r"\(\?'(\w+)'", rest):
         return found[0], f"(?P<{found[1]}>"
     if found := re.match(r"\(\?#[^)]*\)", rest):
@@ -108,13 +128,16 @@ def _construct(rest: str) -> tuple[str, str]:
 
 
 def _escape(rest: str, in_class: bool, groups: int) -> tuple[str, str]:
+    """As `_construct`, for a backslash. `groups` is how many groups have been opened so far."""
     if found := CHARACTER_CODE.match(rest):
         return found[0], f"\\U{ord(character(found)):08x}"
     if (found := re.match(r"\\(?=([1-7]\d+))([0-7]{1,3})", rest)) and int(found[1]) > groups:
         return found[0], f"\\U{int(found[2], 8):08x}"
     if not in_class and (found := _BACKREFERENCE.match(rest)):
         group = found[found.lastindex or 1]
-        return found[0], f"\\g<{groups + 1 + int(group) if re.fullmatch('-[0-9]+', group) else group}>"
+        if re.fullmatch("-[0-9]+", group):
+            group = str(groups + 1 + int(group))
+        return found[0], f"\\g<{group}>"
     if found := _UNCHANGED_ESCAPE.match(rest):
         return found[0], found[0]
     letter = rest[1:2]

@@ -1,1 +1,1 @@
-"""The record (`.referers`), local names and atomic files. All SQL is here."""
+"""The mirror on disk: its record (`.referers`), its files and its objects. All SQL is here."""

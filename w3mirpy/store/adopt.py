@@ -2,39 +2,59 @@
 
 import contextlib
 import os
+import posixpath
 import re
-import shutil
 from collections.abc import Iterator
-from email.utils import formatdate
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote_to_bytes
 
+from w3mirpy.base import platform
+from w3mirpy.base.dates import http_date
+from w3mirpy.base.events import Observer
+from w3mirpy.base.text import counted
 from w3mirpy.config.settings import Settings
-from w3mirpy.events import Observer
 from w3mirpy.links import media
-from w3mirpy.reading import Reader
 from w3mirpy.scope import roles, urls
+from w3mirpy.store.allocator import NameAllocator
 from w3mirpy.store.database import RECORD, STATE, is_old_mirror
-from w3mirpy.store.names import Claims
+from w3mirpy.store.format1.signatures import ADOPTED_SCOPE
+from w3mirpy.store.model import OK, Resource, Response
 from w3mirpy.store.objects import file_digest
-from w3mirpy.store.record import Doc
+from w3mirpy.store.resources import Claim
 from w3mirpy.store.store import OLD_STATE, Store
-from w3mirpy.text import counted
+
+if TYPE_CHECKING:
+    from w3mirpy.store.extractor import LinkExtractor
 
 _SIGNATURE = re.compile(rb'\sW3MIR-?[A-Z]+="|<!DOCTYPE +HTML PUBLIC "html\.dtd">')
 _HEAD = 1 << 16
 
 
-def adopt(store: Store, settings: Settings, observer: Observer) -> None:
+def adopt_if_old(store: Store, settings: Settings, observer: Observer) -> None:
+    # With a directory on its URL line, the old program kept its state beside the config, not in the mirror.
+    is_beside = settings.config_file and not settings.one_off and is_old_mirror(settings.config_file.parent)
+    if ((store.state_folder / OLD_STATE).exists() or is_beside) and not store.state.adoption_done:
+        _adopt(store, settings, observer)
+        store.state.adoption_done = True
+        store.commit()
+
+
+def _adopt(store: Store, settings: Settings, observer: Observer) -> None:
     """The old program rewrote its state on every run, so that may not name every file. Links and markers do."""
-    state, beside = store.state / OLD_STATE, settings.config_file and settings.config_file.parent
+    state = store.state_folder / OLD_STATE
+    beside = settings.config_file.parent if settings.config_file else None
     if beside and beside != store.root and is_old_mirror(beside):
+        import shutil
+
         state.mkdir(exist_ok=True)
         for name in (".redirs", RECORD):
             with contextlib.suppress(FileNotFoundError):
                 shutil.move(beside / name, state / name[1:])
-    with contextlib.closing(Reader(settings)) as reader:
-        adoption = _Adoption(store, settings, reader)
+    from w3mirpy.store.extractor import LinkExtractor
+
+    with contextlib.closing(LinkExtractor(settings)) as extractor:
+        adoption = _Adoption(store, settings, extractor)
         for source, target in _pairs(state / "redirs", b" -> "):
             adoption.redirect(source, target)
         # URLs that differ only in their query shared a file. The one without a query has the best claim.
@@ -49,7 +69,7 @@ def adopt(store: Store, settings: Settings, observer: Observer) -> None:
         adoption.follow_links()
     if adoption.count:
         # As if a pass had been applied, so that a site that has died since cannot replace the mirror.
-        store.db.set("applied", "adopted")
+        store.state.applied_scope = ADOPTED_SCOPE
     observer.notice(f"adopted {counted(adoption.count, 'file')} of w3mir 1.0.10; its state is in {STATE}/{OLD_STATE}/")
 
 
@@ -61,83 +81,110 @@ def _pairs(path: Path, arrow: bytes) -> Iterator[tuple[str, str]]:
                 yield quote(left, bytes(range(128))), quote(right, bytes(range(128)))
 
 
+def _response_for(path: Path, name: str, url: str) -> Response:
+    """What the server is taken to have sent for an old file."""
+    with open(path, "rb") as file:
+        head, status = file.read(_HEAD), os.fstat(file.fileno())
+    is_marked = _SIGNATURE.search(head)
+    media_type = media.HTML if is_marked else media.by_extension(name) or media.decide("", url, head)
+    modified = http_date(status.st_mtime)
+    return Response(
+        OK, file_digest(str(path)), status.st_size, media_type, modified=modified, fetched=int(status.st_mtime)
+    )
+
+
 class _Adoption:
-    def __init__(self, store: Store, settings: Settings, reader: Reader) -> None:
-        self._store, self._record, self._settings, self._reader = store, store.record, settings, reader
+    def __init__(self, store: Store, settings: Settings, extractor: "LinkExtractor") -> None:
+        self._store, self._resources, self._settings, self._extractor = store, store.resources, settings, extractor
         self._scope, self._root = settings.scope, store.root.resolve()
-        self._claims = Claims(store, settings, settings.scope)
+        self._allocator = NameAllocator(store, settings, settings.scope)
         self._unread: list[int] = []
         self.count = 0
 
-    def _doc(self, written: str) -> Doc | None:
+    def _resource(self, written: str) -> Resource | None:
         try:
             url = self._scope.stripped(urls.clean(urls.absolute(written)))
         except ValueError:
             return None
-        return self._record.get(self._record.id_of(urls.identity(url), url)) if url.startswith(urls.SCHEMES) else None
+        if not url.startswith(urls.SCHEMES):
+            return None
+        return self._resources.get(self._resources.id_of(urls.identity(url), url))
 
-    def redirect(self, source: str, target: str) -> None:
-        doc, to = self._doc(source), self._doc(target)
-        if doc and to and doc.id != to.id:
-            self._record.update(doc.id, status=301, target=to.id, fragment=target[len(target.partition("#")[0]) :])
+    def redirect(self, source_url: str, target_url: str) -> None:
+        source, target = self._resource(source_url), self._resource(target_url)
+        if source and target and source.id != target.id:
+            _, mark, fragment = target_url.partition("#")
+            self._resources.set_status(source.id, 301, target.id, mark + fragment)
 
     def _old_name(self, url: str) -> str:
         """Where the old program put `url`, if a plain file is there."""
         if not (area := self._scope.area_of(url)):
             return ""
         rest = urls.split(self._scope.rewritten(url))[2].split("/", urls.split(area.prefix)[2].count("/"))[-1]
-        rest = os.fsdecode(unquote_to_bytes(rest.partition(";")[0]))
+        rest = platform.name_from_bytes(unquote_to_bytes(rest.partition(";")[0]))
         rest = rest.lower() if self._settings.lowercase else rest
-        rest += self._settings.index_name * (not rest or rest.endswith("/"))
+        if not rest or rest.endswith("/"):
+            rest += self._settings.index_name
         name = f"{area.directory}/{rest}" if area.directory else rest
         if {"", ".", "..", ".git", STATE, RECORD} & set(name.split("/")) or "\0" in name:
             return ""
         path = self._root / name
-        return name if os.path.isfile(path) and path.resolve() == path else ""
+        # Windows would follow a drive or a backslash in the name, and ignores case.
+        return (
+            name
+            if os.path.isfile(path) and path.resolve().as_posix() == posixpath.join(self._root.as_posix(), name)
+            else ""
+        )
 
     def take(self, url: str, role: int = 0) -> None:
-        doc = self._doc(url)
-        if not doc or doc.hash or doc.target or not (name := self._old_name(doc.url)):
+        """Adopts the file of `url`, if there is one. Without a `role`, its type decides that."""
+        resource = self._resource(url)
+        if not resource or resource.has_copy or resource.response.target:
+            return
+        if not (name := self._old_name(resource.url)):
             return
         path, tree = self._root / name, self._store.tree
-        with open(path, "rb") as file:
-            head, status = file.read(_HEAD), os.fstat(file.fileno())
-        kind = media.HTML if _SIGNATURE.search(head) else media.by_extension(name) or media.decide("", doc.url, head)
-        is_start = any(start.url == doc.url for start in self._settings.starts)
-        role = role or (roles.PAGE if kind in media.PAGES else roles.REQUISITE)
-        doc = doc._replace(hash=file_digest(str(path)), type=kind)
+        resource.response = response = _response_for(path, name, resource.url)
         # The record holds names as UTF-8. A file with another name stays, and its copy gets a new one.
         is_nameable = not re.search("[\ud800-\udfff]", name)
         shared = tree.get(name) if is_nameable else None
-        if is_nameable and not shared and not self._claims.keep(doc.id, name):
+        if is_nameable and not shared and not self._allocator.keep(resource.id, name):
             return
-        version = {
-            "status": 200,
-            "hash": doc.hash,
-            "size": status.st_size,
-            "type": kind,
-            "fetched": int(status.st_mtime),
-        }
-        marks = {"roles": role | roles.START * is_start, "found": kind in media.PAGES, "adopted": 1, "dirty": 1}
-        self._record.update(doc.id, modified=formatdate(status.st_mtime, usegmt=True), **version, **marks)
-        if is_nameable:
-            self._record.update(doc.id, name=name, wanted=self._claims.wanted(doc), twin=shared.source if shared else 0)
-            if not shared:
-                tree.enter(name, doc.hash, doc.id, doc.hash)
+        self._enter(resource, role)
+        if not is_nameable:
+            self._store.objects.put_file(response.hash, str(path))
+            self._allocator.give(resource)
         else:
-            self._store.objects.put_file(doc.hash, str(path))
-            self._claims.give(doc)
-        self.count += not shared
-        self._unread.append(doc.id)
+            claim = Claim(name, self._allocator.wanted(resource), shared.source if shared else None)
+            self._resources.set_name(resource.id, claim)
+            if not shared:
+                tree.enter(name, response.hash, resource.id, response.hash)
+        if not shared:
+            self.count += 1
+        self._unread.append(resource.id)
+
+    def _enter(self, resource: Resource, role: int) -> None:
+        is_page = resource.response.type in media.PAGES
+        if not role:
+            role = roles.PAGE if is_page else roles.REQUISITE
+        if any(start.url == resource.url for start in self._settings.starts):
+            role |= roles.START
+        self._resources.replace_copy(resource.id, resource.response, pinned=False, adopted=True)
+        self._resources.rediscover(resource.id, role, resource.discovery.depth, resource.discovery.via)
+        if is_page:
+            self._resources.count_as_found(resource.id)
 
     def follow_links(self) -> None:
+        """Adopts what the adopted files link to, and so on."""
         while self._unread:
-            doc = self._record.get(self._unread.pop())
-            self._reader.refresh(self._store, doc, self._scope)
-            for target, role in self._record.links(doc.id):
-                linked = self._record.get(target)
-                if role & (roles.PAGE | roles.REQUISITE) and not linked.hash:
-                    self.take((self._record.get(linked.target) if linked.target else linked).url, role)
+            resource = self._resources.get(self._unread.pop())
+            self._extractor.refresh(self._store, resource, self._scope)
+            for target_id, role in self._store.links.targets(resource.id):
+                linked = self._resources.get(target_id)
+                if role & (roles.PAGE | roles.REQUISITE) and not linked.has_copy:
+                    if linked.response.target:
+                        linked = self._resources.get(linked.response.target)
+                    self.take(linked.url, role)
 
     def marked_pages(self) -> Iterator[str]:
         """The URLs of pages that the old program wrote, and that nothing leads to any more."""
@@ -149,8 +196,9 @@ class _Adoption:
                     name = os.fsencode(path.relative_to(self._root).as_posix()).decode(errors="replace")
                     if path.is_file() and not self._store.tree.get(name) and self._is_marked(path):
                         rest = path.relative_to(top).as_posix()
-                        is_index = path.name == self._settings.index_name
-                        yield area.prefix + quote(os.fsencode(rest.removesuffix(path.name * is_index)))
+                        if path.name == self._settings.index_name:
+                            rest = rest.removesuffix(path.name)
+                        yield area.prefix + quote(os.fsencode(rest))
 
     @staticmethod
     def _is_marked(path: Path) -> bool:

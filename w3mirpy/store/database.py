@@ -1,58 +1,64 @@
-"""`.referers`: the SQLite file, its format, and the lock that keeps a second run out."""
+"""`.referers`: the SQLite file, its format, and the ways to open it."""
 
 import contextlib
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
-from w3mirpy.errors import MirrorError
+from w3mirpy.base.errors import DamageError, MirrorError
+from w3mirpy.store import journal
+from w3mirpy.store.format1 import APPLICATION_ID, FORMAT
+from w3mirpy.store.format1.tables import SCHEMA
 
 RECORD, STATE = ".referers", ".w3mir"
-FORMAT = 1
 IF_DAMAGED = "Move it away, and the next run builds a new one"
-_APPLICATION = int.from_bytes(b"w3mi")
 _MAGIC = b"SQLite format 3\0"
+_parse_json = json.JSONDecoder().raw_decode
+_PATIENCE_SECONDS = 30.0
+"""How long a reader waits for a run that is folding its log into the record."""
 
-_VERSION = """
-    status INTEGER NOT NULL DEFAULT 0, hash TEXT NOT NULL DEFAULT '', size INTEGER NOT NULL DEFAULT 0,
-    type TEXT NOT NULL DEFAULT '', charset TEXT NOT NULL DEFAULT '', etag TEXT NOT NULL DEFAULT '',
-    modified TEXT NOT NULL DEFAULT '', filename TEXT NOT NULL DEFAULT '', robots TEXT NOT NULL DEFAULT '',
-    fetched INTEGER NOT NULL DEFAULT 0, target INTEGER NOT NULL DEFAULT 0, fragment TEXT NOT NULL DEFAULT '',
-    scanned TEXT NOT NULL DEFAULT ''"""
-_NUMBERS = "twin adopted guest found gone dirty moved checked checked_at walk roles depth redirects nesting via"
-_TEXTS = "name wanted listed listed_then outcome reason detail"
-_SCHEMA = f"""
-CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE urls (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, url TEXT NOT NULL, {_VERSION},
-    {", ".join(f"{name} INTEGER NOT NULL DEFAULT 0" for name in _NUMBERS.split())},
-    {", ".join(f"{name} TEXT NOT NULL DEFAULT ''" for name in _TEXTS.split())});
-CREATE INDEX dirty_urls ON urls (id) WHERE dirty;
-CREATE INDEX moved_urls ON urls (id) WHERE moved;
-CREATE INDEX twins ON urls (twin) WHERE twin;
-CREATE TABLE held (id INTEGER PRIMARY KEY, heir_of INTEGER NOT NULL, {_VERSION});
-CREATE INDEX heirs ON held (heir_of);
-CREATE TABLE links (src INTEGER, dst INTEGER, role INTEGER NOT NULL, PRIMARY KEY (src, dst)) WITHOUT ROWID;
-CREATE TABLE scans (id INTEGER PRIMARY KEY, scan BLOB NOT NULL);
-CREATE TABLE queue (seq INTEGER PRIMARY KEY, id INTEGER NOT NULL);
-CREATE TABLE names (fold TEXT PRIMARY KEY, path TEXT NOT NULL, doc INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE files (path TEXT PRIMARY KEY, source INTEGER NOT NULL, origin TEXT NOT NULL, hash TEXT NOT NULL,
-    size INTEGER NOT NULL, mtime INTEGER NOT NULL, run INTEGER NOT NULL) WITHOUT ROWID;
-CREATE INDEX sourceless_files ON files (source) WHERE source <= 0;
-CREATE TABLE staged (temporary TEXT PRIMARY KEY, path TEXT NOT NULL, prior TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE pins (hash TEXT PRIMARY KEY) WITHOUT ROWID;
-PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {FORMAT};
-"""
+
+def uri_of(path: PurePath) -> str:
+    """Returns the address of an absolute path as SQLite wants it: with a Windows server in the path, not as a host."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else f"file://{uri.removeprefix('file:')}"
+
+
+def connect(path: Path, options: str, timeout: float) -> sqlite3.Connection:
+    """Opens an SQLite file with the options of its URI. The connection begins no transaction by itself."""
+    address = f"{uri_of(path.absolute())}?{options}"
+    return sqlite3.connect(
+        address, timeout, uri=True, isolation_level=None, check_same_thread=False, cached_statements=256
+    )
+
+
+def _stated_format(root: Path) -> int:
+    """The format that SQLite reads from the header, without a lock or a journal. 0 if it cannot."""
+    try:
+        with contextlib.closing(connect(root / RECORD, "mode=ro&immutable=1", 0)) as connection:
+            return int(connection.execute("PRAGMA user_version").fetchone()[0])
+    except (sqlite3.Error, UnicodeDecodeError):
+        return 0
+
+
+class BlankRecordError(MirrorError):
+    """The file is there, but the first run has not got as far as making its tables."""
 
 
 def _header(root: Path) -> bytes:
+    """Only for a file that SQLite cannot read, since closing it frees every lock that this process has on it."""
     try:
         with open(root / RECORD, "rb") as file:
             return file.read(100)
     except FileNotFoundError:
         return b""
+
+
+def damaged_record(root: Path, problem: str) -> DamageError:
+    """Returns the error to raise for a record with this problem."""
+    return DamageError(f"{root / RECORD} is damaged: {problem}. {IF_DAMAGED}")
 
 
 def is_mirror(root: Path) -> bool:
@@ -61,8 +67,13 @@ def is_mirror(root: Path) -> bool:
 
 def is_old_mirror(root: Path) -> bool:
     """Whether `.referers` is the text file of w3mir 1.0.10."""
-    header = _header(root)
+    header = b"" if _stated_format(root) else _header(root)
     return bool(header) and b"\0" not in header
+
+
+def has_record(root: Path) -> bool:
+    """Whether there is a record that can be opened without adopting it first."""
+    return is_mirror(root) and not is_old_mirror(root)
 
 
 def _refuse_newer(root: Path, version: int) -> None:
@@ -75,57 +86,97 @@ def _refuse_newer(root: Path, version: int) -> None:
 
 def check_format(root: Path) -> None:
     """Reads the header alone, so that a refused mirror gets no lock file or journal."""
+    if version := _stated_format(root):
+        _refuse_newer(root, version)
+        return
     header = _header(root)
     if header.startswith(_MAGIC):
         _refuse_newer(root, int.from_bytes(header[60:64]))
     elif header and not is_old_mirror(root):
-        raise MirrorError(f"{root / RECORD} is damaged. {IF_DAMAGED}")
-
-
-def lock(root: Path) -> sqlite3.Connection:
-    """SQLite's own lock works on every system and ends with the process. Closing the result frees it."""
-    connection = sqlite3.connect(root / STATE / "lock", timeout=0, isolation_level=None)
-    try:
-        connection.execute("PRAGMA journal_mode = OFF")
-        connection.execute("BEGIN EXCLUSIVE")
-    except sqlite3.OperationalError as error:
-        connection.close()
-        if error.sqlite_errorname == "SQLITE_BUSY":
-            raise MirrorError(f"the mirror in {root} is locked: another w3mir or w3mfix is working there") from None
-        raise
-    return connection
+        raise damaged_record(root, "it does not start as a database does")
 
 
 class Database:
-    """One connection. A writable one is always inside a transaction, which `commit` ends and renews."""
+    """One connection, which is always inside a transaction. `commit` ends and renews that of a writable one."""
 
     def __init__(self, root: Path, *, writable: bool) -> None:
-        self.writable = writable
-        address = f"{(root / RECORD).absolute().as_uri()}?mode={'rwc' if writable else 'ro'}"
-        self._connection = sqlite3.connect(
-            address, uri=True, isolation_level=None, check_same_thread=False, cached_statements=256
-        )
-        self.run, self.run_many = self._connection.execute, self._connection.executemany
+        self.writable, self._root = writable, root
+        self._open()
+        try:
+            self._begin()
+        except BaseException:
+            self._connection.close()
+            raise
+
+    def _open(self) -> None:
+        if self.writable:
+            # A writer that waits for one reader keeps out all others, so it tries often and briefly.
+            self._use(connect(self._root / RECORD, "mode=rwc", 1))
+        else:
+            self._use(connect(self._root / RECORD, "mode=ro", _PATIENCE_SECONDS))
+
+    def _use(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self.run, self.run_many = connection.execute, connection.executemany
+
+    def _begin(self) -> None:
+        root = self._root
+        if not self.writable:
+            self.run("BEGIN")
         version = self.value("PRAGMA user_version")
         _refuse_newer(root, version)
-        if version and self.value("PRAGMA application_id") != _APPLICATION:
+        if version and self.value("PRAGMA application_id") != APPLICATION_ID:
             raise MirrorError(f"{root / RECORD} is a database of some other program")
-        if not (version or writable):
-            raise MirrorError(f"nothing has been mirrored in {root} yet")
+        if not (version or self.writable):
+            raise BlankRecordError(f"nothing has been mirrored in {root} yet")
+        if self.writable:
+            self._begin_writing(is_new=not version)
         self.run("PRAGMA cache_size = -24000")
-        if writable:
-            # A new file has nothing to protect, and every sync spared is felt in a short run.
-            self.run(f"PRAGMA synchronous = {'NORMAL' if version else 'OFF'}")
-            self.run("PRAGMA journal_mode = WAL")
-            if not version:
-                self._connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
-            self.run("PRAGMA synchronous = NORMAL")
-            self.run("PRAGMA wal_autocheckpoint = 8000")
-            self.run("BEGIN")
+
+    def _begin_writing(self, *, is_new: bool) -> None:
+        # Only macOS heeds this. Without it, a sync there stops at the drive's cache.
+        self.run("PRAGMA fullfsync = ON")
+        # A new file has nothing to protect, and every sync spared is felt in a short run.
+        self.run(f"PRAGMA synchronous = {'OFF' if is_new else 'NORMAL'}")
+        if not journal.switch(self._connection, journal.WORKING):
+            self._leave_readers_behind()
+            self._open()
+            self.run(f"PRAGMA journal_mode = {journal.WORKING}")
+        self.run(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000:.0f}")
+        if is_new:
+            self._connection.executescript(f"BEGIN; {SCHEMA} COMMIT;")
+            # This puts the format in the file's own header, where `check_format` looks.
+            self.run("PRAGMA wal_checkpoint").fetchall()
+        self.run("PRAGMA synchronous = NORMAL")
+        self.run("PRAGMA wal_autocheckpoint = 8000")
+        self.run("BEGIN")
+
+    def _leave_readers_behind(self) -> None:
+        journal.replace_with_copy(self._connection, self._root / RECORD, self._root / STATE / "record.part")
+
+    def detach(self) -> None:
+        """Goes on with a private copy of the record, which no run has to wait for, however long it is read."""
+        copy = sqlite3.connect("", isolation_level=None, check_same_thread=False, cached_statements=256)
+        copy.execute("PRAGMA cache_size = -24000")
+        try:
+            self._connection.backup(copy)
+        finally:
+            self._connection.close()
+            self._use(copy)
 
     def value(self, sql: str, *parameters: object) -> Any:
+        """The first column of the first row, or None if there is no row."""
         row = self.run(sql, parameters).fetchone()
         return row[0] if row else None
+
+    def parsed(self, sql: str, *parameters: object) -> Any:
+        """As `value`, for a query that gives JSON, such as a whole row.
+
+        `sqlite3` hands the interpreter to another thread at each column of each row. While workers are waiting for
+        it, that costs far more than going through JSON.
+        """
+        row = self.run(sql, parameters).fetchone()
+        return _parse_json(row[0])[0] if row else None
 
     def scroll(self, table: str, columns: str, where: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
         """Rows in the order of their first column, a batch at a time, so that the caller may write meanwhile."""
@@ -136,9 +187,10 @@ class Database:
             yield from rows
             rows = self.run(sql.format(f"AND {first} > ?"), (*parameters, rows[-1][0])).fetchall()
 
-    def get(self, key: str, default: Any = None) -> Any:
+    def get(self, key: str) -> Any:
+        """The JSON value of a key of the table `meta`, or None."""
         text = self.value("SELECT value FROM meta WHERE key = ?", key)
-        return default if text is None else json.loads(text)
+        return None if text is None else json.loads(text)
 
     def set(self, key: str, value: object) -> None:
         self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
@@ -147,11 +199,18 @@ class Database:
         self.run("COMMIT")
         self.run("BEGIN")
 
+    def roll_back(self) -> None:
+        """Drops what was not committed."""
+        with contextlib.suppress(sqlite3.Error):
+            self._connection.rollback()
+
     def close(self) -> None:
         """Drops what was not committed, and leaves one file that read-only media can serve."""
         if self.writable:
-            with contextlib.suppress(sqlite3.Error):
-                self._connection.rollback()
-                self.run("PRAGMA busy_timeout = 200")
-                self.run("PRAGMA journal_mode = DELETE")
+            self.roll_back()
+            # If this fails, the record is still whole with its log, and the next run tries again.
+            with contextlib.suppress(sqlite3.Error, OSError, UnicodeDecodeError):
+                self.run("PRAGMA busy_timeout = 100")
+                if not journal.switch(self._connection, journal.AT_REST):
+                    self._leave_readers_behind()
         self._connection.close()

@@ -1,19 +1,23 @@
-"""Answers that would replace or remove a copy. They wait here until the pass ends."""
+"""Responses that would replace or remove a copy. They wait here until the pass ends.
+
+A body that is then not applied goes into the reserve, so that a later pass need not download it again.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from w3mirpy.store.database import Database
-from w3mirpy.store.record import Version
+from w3mirpy.store.format1.tables import RESPONSE_COLUMNS, reserve_id, response_from, response_values
+from w3mirpy.store.model import Resource, Response
 
-_COLUMNS = ", ".join(("id", "heir_of", *Version._fields))
+_COLUMNS = f"id, heir_of, {RESPONSE_COLUMNS}"
 
 
 class Change(NamedTuple):
-    id: int
-    heir_of: int
-    """The document that had this one's path below the scope before the scope moved."""
-    version: Version
+    resource_id: int
+    predecessor: int | None
+    """The resource that had this one's path below the scope before the scope moved."""
+    response: Response
 
 
 class Held:
@@ -21,35 +25,47 @@ class Held:
         self._db = db
 
     def __len__(self) -> int:
-        count: int = self._db.value("SELECT count(*) FROM held")
+        count: int = self._db.value("SELECT count(*) FROM held WHERE id > 0")
         return count
 
     def __iter__(self) -> Iterator[Change]:
-        return (Change(row[0], row[1], Version._make(row[2:])) for row in self._db.scroll("held", _COLUMNS, "1"))
+        for row in self._db.scroll("held", _COLUMNS, "id > 0"):
+            yield Change(row[0], row[1] or None, response_from(row[2:]))
 
-    def get(self, doc_id: int) -> Version | None:
-        row = self._db.run(f"SELECT {_COLUMNS} FROM held WHERE id = ?", (doc_id,)).fetchone()
-        return Version._make(row[2:]) if row else None
+    def get(self, resource_id: int) -> Response | None:
+        row = self._db.run(f"SELECT {RESPONSE_COLUMNS} FROM held WHERE id = ?", (resource_id,)).fetchone()
+        return response_from(row) if row else None
 
-    def heir_of(self, doc_id: int) -> int:
-        return self._db.value("SELECT id FROM held WHERE heir_of = ?", doc_id) or 0
+    def newest_response(self, resource: Resource) -> Response:
+        """The held response if there is one, else the one that the mirror shows."""
+        return self.get(resource.id) or resource.response
 
-    def predecessor_of(self, doc_id: int) -> int:
-        return self._db.value("SELECT heir_of FROM held WHERE id = ?", doc_id) or 0
+    def successor_of(self, resource_id: int) -> int | None:
+        successor: int | None = self._db.value("SELECT id FROM held WHERE heir_of = ?", resource_id)
+        return successor
 
-    def put(self, doc_id: int, version: Version, heir_of: int = 0) -> None:
-        row = (doc_id, heir_of, *version)
-        self._db.run(f"INSERT OR REPLACE INTO held ({_COLUMNS}) VALUES ({', '.join('?' * len(row))})", row)
+    def predecessor_of(self, resource_id: int) -> int | None:
+        return self._db.value("SELECT heir_of FROM held WHERE id = ?", resource_id) or None
 
-    def drop(self, doc_id: int) -> None:
-        self._db.run("DELETE FROM held WHERE id = ?", (doc_id,))
+    def put(self, resource_id: int, response: Response, predecessor: int | None = None) -> None:
+        row = (resource_id, predecessor or 0, *response_values(response))
+        self._db.run(f"INSERT OR REPLACE INTO held ({_COLUMNS}) VALUES ({', '.join('?' for _ in row)})", row)
 
-    def promote_links(self, doc_id: int) -> None:
-        """Makes the held version's links and scan the document's own."""
-        for table, column in (("links", "src"), ("scans", "id")):
-            self._db.run(f"DELETE FROM {table} WHERE {column} = ?", (doc_id,))
-            self._db.run(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", (doc_id, -doc_id))
+    def drop(self, resource_id: int) -> None:
+        self._db.run("DELETE FROM held WHERE id = ?", (resource_id,))
 
-    def clear(self) -> None:
-        for sql in ("held", "links WHERE src < 0", "scans WHERE id < 0"):
-            self._db.run(f"DELETE FROM {sql}")
+    def move_to_reserve(self) -> None:
+        """Drops the held responses and their links. Those with a body go into the reserve."""
+        self._db.run("UPDATE OR REPLACE held SET id = -id, heir_of = 0 WHERE id > 0 AND hash != ''")
+        self._db.run("DELETE FROM held WHERE id > 0")
+        self._db.run("DELETE FROM links WHERE src < 0")
+        self._db.run("DELETE FROM scans WHERE id < 0")
+
+    def has_reserve(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM held WHERE id < 0"))
+
+    def in_reserve(self, resource_id: int) -> Response | None:
+        return self.get(reserve_id(resource_id))
+
+    def clear_reserve(self) -> None:
+        self._db.run("DELETE FROM held WHERE id < 0")

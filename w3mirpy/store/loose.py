@@ -5,37 +5,42 @@ import itertools
 import os
 from pathlib import Path
 
+from w3mirpy.base import platform
+from w3mirpy.base.errors import MirrorError
+from w3mirpy.base.events import Observer
+from w3mirpy.base.permissions import make_folders
 from w3mirpy.config.settings import Settings
 from w3mirpy.config.source import DEFAULT_NAMES
-from w3mirpy.errors import MirrorError
-from w3mirpy.events import Observer
 from w3mirpy.links import media
 from w3mirpy.scope import urls
+from w3mirpy.store.cleaning import fold, tag
 from w3mirpy.store.database import is_mirror
-from w3mirpy.store.naming import Naming, fold, tag
+from w3mirpy.store.naming import Naming
 from w3mirpy.store.objects import digest, file_digest
 from w3mirpy.store.store import Store
 
 _SOURCE = "user.w3mir.source"
-"""An extended attribute, where the system has them, that tells a file from its namesake at another URL."""
+"""An extended attribute, where the disk has them, that tells a file from its namesake at another URL."""
 
 
 def _source_of(path: Path) -> bytes:
     try:
-        return os.getxattr(path, _SOURCE)
-    except (OSError, AttributeError):
+        return platform.attribute(path, _SOURCE)
+    except OSError:
         return b""
 
 
 def _mark(key: str) -> bytes:
+    """The value of that attribute for the file of this URL."""
     return digest(key.encode())[:16].encode()
 
 
 class LooseFiles:
     def __init__(self, settings: Settings, observer: Observer) -> None:
-        self._settings, self._root, self._observer = settings, settings.root, observer
+        self._settings, self._root, self._observer = settings, platform.deep(settings.root), observer
+        self._named_files = set(map(platform.deep, settings.named_files))
         self._naming = Naming(settings, settings.scope)
-        self._in_mirror = any(map(is_mirror, (self._root, *self._root.parents)))
+        self._in_mirror = any(map(is_mirror, (settings.root, *settings.root.parents)))
         self._starts = {urls.identity(start.url) for start in settings.starts}
         self._owners = dict.fromkeys(DEFAULT_NAMES, "a config, which no site may write")
 
@@ -48,7 +53,7 @@ class LooseFiles:
         if self._owners.setdefault(fold(name), key) == key:
             return name
         folder, slash, last = name.rpartition("/")
-        return folder + slash + self._naming.clean(last, tag(key))
+        return folder + slash + self._naming.cleaner.segment(last, tag(key))
 
     def date_of(self, url: str) -> float | None:
         """The date of the file that `url` would replace, if that can spare a download."""
@@ -63,40 +68,41 @@ class LooseFiles:
 
     def take_from(self, store: Store) -> Path | None:
         """Moves the files of a temporary mirror here. Returns the first."""
-        first = None
-        for doc in store.record.copies():
-            if not doc.twin and (file := store.tree.get(doc.name)):
+        first, made = None, platform.deep(store.root)
+        for resource in store.queries.copies():
+            copy = resource.copy
+            if resource.has_own_file and store.tree.get(copy.name):
                 # Pages link to their requisites by the names in the record.
-                name = doc.name if self._settings.requisites else self._claim(doc.key, doc.wanted)
+                name = copy.name if self._settings.requisites else self._claim(resource.key, copy.wanted)
                 # A site must not choose which of the user's files is replaced, by a redirect or an offered name.
-                expected = doc.key in self._starts and doc.wanted in self._expected_names(doc.url)
-                path = self._move(store.root / file.path, name, _mark(doc.key), expected=expected)
-                first = first or path
+                expected = resource.key in self._starts and copy.wanted in self._expected_names(resource.url)
+                path = self._move(made / copy.name, name, _mark(resource.key), expected=expected)
+                first = first or Path(platform.readable(path))
         for file in store.tree.files():
-            if (store.root / file.path).exists():
-                self._move(store.root / file.path, file.path, _mark(file.path), expected=False)
+            if (made / file.path).exists():
+                self._move(made / file.path, file.path, _mark(file.path), expected=False)
         return first
 
     def _may_replace(self, path: Path, mark: bytes, expected: bool) -> bool:
-        if self._in_mirror or path.is_symlink() or not path.is_file() or path in self._settings.named_files:
+        if self._in_mirror or platform.is_link(path) or not path.is_file() or path in self._named_files:
             return False
         return expected or _source_of(path) == mark
 
     def _move(self, source: Path, name: str, mark: bytes, *, expected: bool) -> Path:
         wanted = path = self._root / name
         if not wanted.parent.resolve().is_relative_to(self._root.resolve()):
-            raise MirrorError(f"{name} was not saved: a symlink would take it out of {self._root}")
+            raise MirrorError(f"{name} was not saved: a symlink would take it out of {self._settings.root}")
         for number in itertools.count(1):
             keeps = self._settings.only_nonexistent
             if not os.path.lexists(path) or (not keeps and self._may_replace(path, mark, expected and path == wanted)):
                 break
             if path.is_file() and (keeps or file_digest(str(path)) == file_digest(str(source))):
                 return path
-            path = wanted.with_name(self._naming.clean(wanted.name, f"~{number}"))
+            path = wanted.with_name(self._naming.cleaner.segment(wanted.name, f"~{number}"))
         if path != wanted:
             self._observer.warning(f"{name} is left as it is; the new file is {path.name}")
-        with contextlib.suppress(OSError, AttributeError):
-            os.setxattr(source, _SOURCE, mark)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        os.replace(source, path)
+        with contextlib.suppress(OSError):
+            platform.set_attribute(source, _SOURCE, mark)
+        make_folders(path.parent, self._settings.umask)
+        platform.replace(source, path)
         return path

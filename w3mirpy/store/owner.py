@@ -5,45 +5,55 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from w3mirpy.base import platform
+from w3mirpy.base.errors import ConfigError
 from w3mirpy.config import load
+from w3mirpy.config.recognition import Recognition, with_presets
 from w3mirpy.config.settings import Settings
-from w3mirpy.config.source import COMMAND_LINE, Reader, default_config
-from w3mirpy.errors import ConfigError
-from w3mirpy.store.database import is_mirror, is_old_mirror
+from w3mirpy.config.source import COMMAND_LINE, ConfigReader, default_config
+from w3mirpy.store.database import damaged_record, has_record
+from w3mirpy.store.state_model import RecordedConfig
 from w3mirpy.store.store import Store
 
 _FOR_ONE_RUN = ("Verbosity", "Debug")
 
 
 def _file_of(store: Store, file: Path | None) -> str:
-    return os.path.relpath(file.parent.resolve() / file.name, store.root.resolve()) if file else ""
+    return platform.relative(file.parent.resolve() / file.name, store.root.resolve()).as_posix() if file else ""
 
 
-def is_guest(store: Store, settings: Settings) -> bool:
-    """Whether a run with `settings` may only add to the mirror."""
-    owner, file = store.db.get("config"), _file_of(store, settings.config_file)
-    if not owner or settings.force or (owner["file"], owner["given"]) == (file, list(settings.given_urls)):
+def is_add_only(store: Store, settings: Settings) -> bool:
+    """Whether `settings` are not the mirror's own, so that a run with them may only add to it."""
+    owner, file = store.state.config, _file_of(store, settings.config_file)
+    if not owner or settings.force or (owner.file, owner.given_urls) == (file, settings.given_urls):
         return False
-    if owner["file"]:
-        # Leaving out the URLs that were once typed beside the config is no other config.
-        return (store.root / owner["file"]).exists() and (file != owner["file"] or bool(settings.given_urls))
-    return not file
+    if not owner.file:
+        return not file
+    # Leaving out the URLs that were once typed beside the config is no other config.
+    return (store.root / owner.file).exists() and (file != owner.file or bool(settings.given_urls))
 
 
 def remember(store: Store, settings: Settings) -> None:
-    entries = [entry for entry in settings.entries if entry.key not in _FOR_ONE_RUN]
-    store.db.set(
-        "config", {"file": _file_of(store, settings.config_file), "given": settings.given_urls, "entries": entries}
-    )
+    """Makes `settings` the mirror's own."""
+    entries = tuple(entry for entry in settings.entries if entry.key not in _FOR_ONE_RUN)
+    store.state.config = RecordedConfig(_file_of(store, settings.config_file), settings.given_urls, entries)
 
 
 def recorded(store: Store) -> Settings | None:
     """The settings of the last run, without their secrets."""
-    if not (owner := store.db.get("config")):
+    if not (owner := store.state.config):
         return None
-    settings = load.from_entries(store.root, owner["entries"])
-    file = Path(os.path.normpath(store.root.resolve() / owner["file"])) if owner["file"] else None
-    return replace(settings, config_file=file, given_urls=tuple(owner["given"]))
+    try:
+        settings = load.from_entries(store.root, owner.entries)
+    except ConfigError as error:
+        raise damaged_record(store.root, f"its copy of the config cannot be read ({error})") from None
+    file = Path(os.path.normpath(store.root.resolve() / owner.file)) if owner.file else None
+    return replace(settings, config_file=file, given_urls=owner.given_urls)
+
+
+def with_recorded_presets(store: Store, settings: Settings) -> Settings:
+    """Settings that were just loaded, with the presets as the mirror's runs have found them."""
+    return with_presets(settings, store.state.recognition or Recognition()) if settings.preset_names else settings
 
 
 def current(store: Store, directory: Path, config_file: Path | None, directives: Iterable[str]) -> Settings:
@@ -54,14 +64,13 @@ def current(store: Store, directory: Path, config_file: Path | None, directives:
     last = recorded(store)
     if last and not config_file and last.config_file and last.config_file.exists():
         config_file = last.config_file
-    default = default_config(directory)
-    if not last or (
-        (config_file or default)
-        and _file_of(store, directory / (config_file or default or "")) != store.db.get("config")["file"]
-    ):
-        return replace(load.load(directory, config_file, directives, fetching=False), root=store.root)
+    in_use, owner = config_file or default_config(directory), store.state.config
+    is_another_file = in_use and owner and _file_of(store, directory / in_use) != owner.file
+    if not last or is_another_file:
+        settings = load.load(directory, config_file, directives, fetching=False)
+        return with_recorded_presets(store, replace(settings, root=store.root))
     if not config_file:
-        reader = Reader(directory)
+        reader = ConfigReader(directory)
         extra = [entry for each in directives for entry in reader.line(each, COMMAND_LINE, directory)]
         if reader.problems:
             raise ConfigError(*reader.problems)
@@ -70,12 +79,12 @@ def current(store: Store, directory: Path, config_file: Path | None, directives:
     typed = [entry for entry in last.entries if entry.place == COMMAND_LINE]
     flags = typed[: len(typed) - len(last.given_urls)]
     settings = load.load(directory, config_file, [*flags, *directives], last.given_urls, fetching=False)
-    return replace(settings, root=store.root)
+    return with_recorded_presets(store, replace(settings, root=store.root))
 
 
 def root_for(directory: Path, config_file: Path | None, directives: Iterable[str]) -> Path:
     """The folder of the mirror that a command in `directory` is about: a config's `Cd` may put it elsewhere."""
     directory = directory.absolute()
-    if not config_file and ((is_mirror(directory) and not is_old_mirror(directory)) or not default_config(directory)):
+    if not config_file and (has_record(directory) or not default_config(directory)):
         return directory
     return load.load(directory, config_file, directives, fetching=False).root

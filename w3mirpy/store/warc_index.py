@@ -4,9 +4,11 @@ import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
-from w3mirpy.errors import MirrorError
+from w3mirpy.base.errors import MirrorError
 
-NAME = ".w3mir-index"
+INDEX_NAME = ".w3mir-index"
+WarcIndexError = sqlite3.Error
+"""What any method of `WarcIndex` may raise, as when the disk is full."""
 _VERSION = 1
 _SCHEMA = f"""
 CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, final_size INTEGER);
@@ -30,19 +32,19 @@ class WarcIndex:
     """Keeps other runs out of the folder while it is open. Its user must let in one thread at a time."""
 
     def __init__(self, folder: Path) -> None:
-        self._db = sqlite3.connect(folder / NAME, timeout=0, check_same_thread=False)
+        self._db = sqlite3.connect(folder / INDEX_NAME, timeout=0, check_same_thread=False)
         try:
             self._db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
             (version,) = self._db.execute("PRAGMA user_version").fetchone()
             if version > _VERSION:
-                raise MirrorError(f"{folder / NAME} was written by a newer w3mir")
+                raise MirrorError(f"{folder / INDEX_NAME} was written by a newer w3mir")
             if not version:
                 self._db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
         except sqlite3.Error as error:
             self._db.close()
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 raise MirrorError(f"another run is writing WARC files to {folder}") from None
-            raise MirrorError(f"cannot use {folder / NAME}: {error}. If it is damaged, delete it") from None
+            raise MirrorError(f"cannot use {folder / INDEX_NAME}: {error}. If it is damaged, delete it") from None
 
     def files(self) -> list[tuple[int, str, int | None]]:
         """Number, name and size. A file that was never closed has no size."""

@@ -1,1 +1,0 @@
-"""Evidence of what a site said: snapshots, WARC files, signatures and timestamps."""

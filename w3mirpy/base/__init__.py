@@ -1,0 +1,1 @@
+"""What every layer may use: errors, events, limits, text, dates, child processes and stopping."""

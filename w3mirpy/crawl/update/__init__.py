@@ -1,0 +1,1 @@
+"""Enters the workers' results in the record, and applies a finished pass."""

@@ -1,0 +1,1 @@
+"""Reads what other tools have saved of a site, and answers requests from it."""

@@ -1,0 +1,1 @@
+"""FTP, presented in the terms of HTTP."""

@@ -1,0 +1,1 @@
+"""HTTP/2, over the connections that `http` opens."""

@@ -1,1 +1,0 @@
-"""`Fixup: offline`: what makes scripted sites work from disk."""

@@ -1,0 +1,1 @@
+"""One file made of some mirrors, for another program: Kiwix, a web archive or an analyser."""

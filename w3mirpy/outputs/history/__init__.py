@@ -1,0 +1,1 @@
+"""Snapshots: taking, reading, comparing and checking them."""

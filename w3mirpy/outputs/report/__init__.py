@@ -1,0 +1,1 @@
+"""The report on the last run, and the forecast."""

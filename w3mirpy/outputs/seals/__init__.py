@@ -1,0 +1,1 @@
+"""SSH signatures and RFC 3161 timestamps, for snapshots and discs."""

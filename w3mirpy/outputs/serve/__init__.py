@@ -1,0 +1,1 @@
+"""A mirror as a web site on this machine."""

@@ -1,0 +1,1 @@
+"""The text of a mirror's documents, as every search and export takes it."""

@@ -1,0 +1,1 @@
+"""Records a run's traffic in WARC files."""

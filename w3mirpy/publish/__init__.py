@@ -1,1 +1,0 @@
-"""Reads a mirror and makes something of it: reports, checks, discs, a local server."""
