@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
+from w3mirpy.base.matching import LineMatcher
 from w3mirpy.base.text import printable
-from w3mirpy.cli.matching import LineMatcher
 
 _RED, _GREEN, _MARKED, _UNMARKED, _PLAIN = "\x1b[31m", "\x1b[32m", "\x1b[7m", "\x1b[27m", "\x1b[m"
 _CONTEXT_WIDTH = 160

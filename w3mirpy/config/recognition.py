@@ -63,5 +63,8 @@ def with_presets(settings: Settings, recognition: Recognition) -> Settings:
     compiler.feed(entries)
     if compiler.problems:
         raise ConfigError(*compiler.problems)
-    scope = replace(compiler.finish().scope, areas=settings.scope.areas, is_for_import=settings.scope.is_for_import)
+    before = settings.scope
+    scope = replace(
+        compiler.finish().scope, areas=before.areas, render=before.render, is_for_import=before.is_for_import
+    )
     return replace(settings, scope=scope, entries=tuple(entries))

@@ -32,8 +32,9 @@ def why_nearly_empty(store: Store, traversal: Traversal, kept_out: Counter[str])
     """Yields a warning for each likely cause. `kept_out` counts, by reason, the pages that were left out."""
     curable = {reason: count for reason, count in kept_out.items() if reason in _CURES}
     enough = max([_FEW_PAGES, *curable.values()]) + 1
-    pages = list(islice(store.queries.current_pages(traversal.number), _FEW_PAGES + 1))
-    found = sum(1 for _ in islice(store.queries.current_pages(traversal.number), enough))
+    current = islice(store.queries.current_pages(traversal.number), enough)
+    pages = list(islice(current, _FEW_PAGES))
+    found = len(pages) + sum(1 for _ in current)
     few = f"only {counted(found, 'page')} came"
     for reason, count in curable.items():
         # Most wikis have more links that act than pages.

@@ -4,6 +4,7 @@ A body that is then not applied goes into the reserve, so that a later pass need
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from w3mirpy.store.database import Database
@@ -24,6 +25,11 @@ class Held:
     def __init__(self, db: Database) -> None:
         self._db = db
 
+    @cached_property
+    def _may_have_rows(self) -> bool:
+        """An update asks about every page, and mostly nothing is held."""
+        return bool(self._db.value("SELECT 1 FROM held"))
+
     def __len__(self) -> int:
         count: int = self._db.value("SELECT count(*) FROM held WHERE id > 0")
         return count
@@ -33,6 +39,8 @@ class Held:
             yield Change(row[0], row[1] or None, response_from(row[2:]))
 
     def get(self, resource_id: int) -> Response | None:
+        if not self._may_have_rows:
+            return None
         row = self._db.run(f"SELECT {RESPONSE_COLUMNS} FROM held WHERE id = ?", (resource_id,)).fetchone()
         return response_from(row) if row else None
 
@@ -48,6 +56,7 @@ class Held:
         return self._db.value("SELECT heir_of FROM held WHERE id = ?", resource_id) or None
 
     def put(self, resource_id: int, response: Response, predecessor: int | None = None) -> None:
+        self._may_have_rows = True
         row = (resource_id, predecessor or 0, *response_values(response))
         self._db.run(f"INSERT OR REPLACE INTO held ({_COLUMNS}) VALUES ({', '.join('?' for _ in row)})", row)
 

@@ -92,6 +92,12 @@ class Queries:
         words = [OUTCOME_WORDS[outcome] for outcome in outcomes]
         return self._where(f"walk = ? AND outcome IN ({', '.join('?' for _ in words)})", traversal, *words)
 
+    def found_all_again(self, traversal: int) -> bool:
+        """Whether the traversal found on the site everything that the last applied pass counted."""
+        outcomes = OUTCOME_WORDS[Outcome.FETCHED], OUTCOME_WORDS[Outcome.UNCHANGED]
+        sql = "SELECT 1 FROM urls WHERE found AND NOT (walk = ? AND outcome IN (?, ?))"
+        return not self._db.value(sql, traversal, *outcomes)
+
     def kept_out(self, traversal: int) -> Iterator[Resource]:
         """What was excluded or skipped, without the many pages that are outside the scope or that a rule ignores."""
         outcomes = OUTCOME_WORDS[Outcome.EXCLUDED], OUTCOME_WORDS[Outcome.SKIPPED]

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from w3mirpy.base.errors import ConfigError
+from w3mirpy.base.matching import LineMatcher
 from w3mirpy.cli.arguments import parse
-from w3mirpy.cli.matching import LineMatcher
 from w3mirpy.cli.textdiff import changed_lines
 from w3mirpy.config.table import FLAGS
 

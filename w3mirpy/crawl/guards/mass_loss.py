@@ -67,6 +67,9 @@ class MassLossGuard:
 
     def objection(self, *, is_scope_edited: bool) -> str:
         """Why the pass must not be applied. Empty if it may be."""
+        if len(self._store.held) == 0 and self._store.queries.found_all_again(self._traversal.number):
+            # Most updates change nothing, and need not read every page's record to learn that.
+            return ""
         objection = self._first_loss()
         if objection and (is_scope_edited or self._add_only):
             self._wanted = _still_wanted(self._store, self._settings, self._scope)

@@ -22,6 +22,8 @@ class TrapGuard:
         self._resources = resources
         self._variants = traps.Variants()
         self._repeated_pages = 0
+        self._last_referer: Resource | None = None
+        self._repeated_by_last_referer: Resource | None = None
         # None stands for a group in which some guess was right.
         self._wrong_guesses = BoundedDict[_GuessGroup, int | None](10_000)
 
@@ -30,7 +32,11 @@ class TrapGuard:
         if resource.is_guess and (self._wrong_guesses.get(_group_of(resource)) or 0) >= _MOST_WRONG_GUESSES:
             return Skipped(Reason.WRONG_GUESS, "not asked for, as no other guess into its folder was right")
         trap = self._variants.admit(resource.url)
-        if referer and (repeated := self._page_repeated_by(referer)):
+        if referer is not self._last_referer:
+            # The links of one page stand together in the queue, so one look serves them all.
+            self._last_referer = referer
+            self._repeated_by_last_referer = self._page_repeated_by(referer) if referer else None
+        if referer and (repeated := self._repeated_by_last_referer):
             self._repeated_pages += 1
             if self._repeated_pages > traps.FREE_VARIANTS:
                 wildcard = urls.split(urls.folder(referer.url))[2]

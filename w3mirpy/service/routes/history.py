@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
 from w3mirpy.base.events import Observer
+from w3mirpy.base.matching import LineMatcher
 from w3mirpy.jobs import diff
 from w3mirpy.jobs.place import MirrorPlace
 from w3mirpy.jobs.snapshots import SnapshotSummary, list_snapshots
@@ -46,7 +46,7 @@ class TextChange:
 
 
 def _diff_lines(old: Sequence[str], new: Sequence[str], context: int) -> Iterator[DiffLine]:
-    for number, group in enumerate(SequenceMatcher(None, old, new).get_grouped_opcodes(context)):
+    for number, group in enumerate(LineMatcher(old, new).get_grouped_opcodes(context)):
         if number:
             yield DiffLine("gap")
         for action, old_start, old_end, new_start, new_end in group:
