@@ -44,6 +44,14 @@ def test_a_quiet_update_asks_again_and_starts_no_browser(news, mirror):
     assert len(mirror.w3mir("snapshots").out.splitlines()) == 1
 
 
+@pytest.mark.parametrize("preset", ["none", "cgit"])
+def test_a_forecast_does_not_say_that_what_scripts_fetch_would_go(news, mirror, preset):
+    told = mirror.w3mir("-n", "-e", f"Preset: {preset}").out
+    assert "what remove would take is not known" in told
+    assert "cellar.html" not in told
+    assert sorted(news.asked()) == ["/", "/abroad.html", "/home.html"]
+
+
 def test_a_changed_answer_changes_its_page_alone(news, mirror):
     before = mirror.files()
     news.api["/api/home"] = data("Storm at home")

@@ -27,7 +27,7 @@ class Held:
 
     @cached_property
     def _may_have_rows(self) -> bool:
-        """An update asks about every page, and mostly nothing is held."""
+        """An update asks about every page, and mostly nothing is held. Whatever inserts a row must set this."""
         return bool(self._db.value("SELECT 1 FROM held"))
 
     def __len__(self) -> int:

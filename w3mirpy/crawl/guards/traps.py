@@ -33,7 +33,7 @@ class TrapGuard:
             return Skipped(Reason.WRONG_GUESS, "not asked for, as no other guess into its folder was right")
         trap = self._variants.admit(resource.url)
         if referer is not self._last_referer:
-            # The links of one page stand together in the queue, so one look serves them all.
+            # The planner passes the same object for all links of one page, so one look serves them all.
             self._last_referer = referer
             self._repeated_by_last_referer = self._page_repeated_by(referer) if referer else None
         if referer and (repeated := self._repeated_by_last_referer):

@@ -53,7 +53,10 @@ def forecast_lines(store: Store, settings: Settings) -> Iterator[str]:
         yield f"For {counted(unknown, 'file')} the server gave no size."
     # On a disc each file takes whole sectors, and an entry in each of two folder trees.
     yield _fit(total.bytes + total.files * (SECTOR // 2 + 400))
-    if database.has_record(settings.root):
+    if settings.render:
+        yield ""
+        yield "A forecast runs no scripts. What they fetch is not counted, and what remove would take is not known."
+    elif database.has_record(settings.root):
         with reading(settings.root) as mirror:
             names = sorted(_leaving(store, mirror))
         yield ""
