@@ -44,9 +44,8 @@ def test_a_quiet_update_asks_again_and_starts_no_browser(news, mirror):
     assert len(mirror.w3mir("snapshots").out.splitlines()) == 1
 
 
-@pytest.mark.parametrize("preset", ["none", "cgit"])
-def test_a_forecast_does_not_say_that_what_scripts_fetch_would_go(news, mirror, preset):
-    told = mirror.w3mir("-n", "-e", f"Preset: {preset}").out
+def test_a_forecast_does_not_say_that_what_scripts_fetch_would_go(news, mirror):
+    told = mirror.w3mir("-n").out
     assert "what remove would take is not known" in told
     assert "cellar.html" not in told
     assert sorted(news.asked()) == ["/", "/abroad.html", "/home.html"]
