@@ -27,7 +27,10 @@ class Held:
 
     @cached_property
     def _may_have_rows(self) -> bool:
-        """An update asks about every page, and mostly nothing is held. Whatever inserts a row must set this."""
+        """False only if the table is empty, which spares `get` a query for each page of an update.
+
+        It is read once, so a method that inserts a row must set it to True.
+        """
         return bool(self._db.value("SELECT 1 FROM held"))
 
     def __len__(self) -> int:

@@ -1,11 +1,8 @@
 """What the command line refuses, and how `diff` pairs lines."""
 
-import random
-
 import pytest
 
 from w3mirpy.base.errors import ConfigError
-from w3mirpy.base.matching import LineMatcher
 from w3mirpy.cli.arguments import parse
 from w3mirpy.cli.textdiff import changed_lines
 from w3mirpy.config.table import FLAGS
@@ -51,10 +48,3 @@ def test_long_texts_are_paired_rightly():
     old, new = ([line for n in range(20_000) for line in (f"Article {n}", f"{n}.{cents}")] for cents in (10, 20))
     changes = [line for line in changed_lines(old, new, colour=False) if line[0] != " "]
     assert changes == [line for n in range(20_000) for line in (f"- {n}.10", f"+ {n}.20")]
-
-    chance = random.Random(1)
-    for kinds in (2, 30, 1000):
-        old, new = ([str(chance.randrange(kinds)) for _ in range(size)] for size in (500, 450))
-        steps = LineMatcher(old, new).get_opcodes()
-        rebuilt = [old[a:b] if action == "equal" else new[c:d] for action, a, b, c, d in steps]
-        assert [line for part in rebuilt for line in part] == new

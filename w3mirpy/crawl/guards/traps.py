@@ -32,16 +32,19 @@ class TrapGuard:
         if resource.is_guess and (self._wrong_guesses.get(_group_of(resource)) or 0) >= _MOST_WRONG_GUESSES:
             return Skipped(Reason.WRONG_GUESS, "not asked for, as no other guess into its folder was right")
         trap = self._variants.admit(resource.url)
-        if referer is not self._last_referer:
-            # The planner passes the same object for all links of one page, so one look serves them all.
-            self._last_referer = referer
-            self._repeated_by_last_referer = self._page_repeated_by(referer) if referer else None
-        if referer and (repeated := self._repeated_by_last_referer):
+        if referer and (repeated := self._cached_page_repeated_by(referer)):
             self._repeated_pages += 1
             if self._repeated_pages > traps.FREE_VARIANTS:
                 wildcard = urls.split(urls.folder(referer.url))[2]
                 trap = traps.advice(f"the page {repeated.url} comes back under ever longer paths", wildcard)
         return Skipped(Reason.TRAP, trap) if trap else None
+
+    def _cached_page_repeated_by(self, referer: Resource) -> Resource | None:
+        """Reads the record once for all links of one page, for which the planner passes the same object."""
+        if referer is not self._last_referer:
+            self._last_referer = referer
+            self._repeated_by_last_referer = self._page_repeated_by(referer)
+        return self._repeated_by_last_referer
 
     def _page_repeated_by(self, page: Resource) -> Resource | None:
         """The page that led to this one, if it lies above it and has the same bytes."""
