@@ -71,9 +71,10 @@ def test_kiwix_shows_and_searches_a_library(serve, mirror, tmp_path):
 def test_replayweb_shows_the_pages_after_an_update(serve, mirror, tmp_path, lines):
     site = tea_site(serve)
     site.routes["/ask.html"] = titled("News", "<h1>Before</h1>")
+    # ReplayWeb.page takes a moment to the second, and shows the first capture that is no older.
+    before = time.strftime("%Y%m%d%H%M%S", time.gmtime())
     mirror.of(site, *lines).w3mir()
-    between = time.strftime("%Y%m%d%H%M%S", time.gmtime())
-    time.sleep(3)
+    time.sleep(1)
     site.routes["/ask.html"] = titled("News", "<h1>After</h1>")
     mirror.w3mir()
     site.close()
@@ -84,7 +85,7 @@ def test_replayweb_shows_the_pages_after_an_update(serve, mirror, tmp_path, line
     with tab(offline=False) as reader, replayed(wacz, reader) as show:
         check_tea(show(*listed["Tea"]))
         expect(show(*listed["News"]).locator("h1")).to_have_text("After")
-        expect(show(f"{site.url}/ask.html", between).locator("h1")).to_have_text("Before" if lines else "After")
+        expect(show(f"{site.url}/ask.html", before).locator("h1")).to_have_text("Before" if lines else "After")
 
 
 @pytest.mark.parametrize("lines", [(), ("WARC: warc",)], ids=["reconstructed", "recorded"])
