@@ -43,6 +43,7 @@ class EventEmitter:
         self.tally = Tally()
         self.notices: queue.SimpleQueue[str] = queue.SimpleQueue()
         """Where other threads leave what they have to say, since only this one may call the observer."""
+        self._wrong_guesses: set[int] = set()
 
     def progress(self, received: int) -> None:
         while not self.notices.empty():
@@ -54,8 +55,11 @@ class EventEmitter:
         """For a resource that failed or is dead. A start URL's failure is told at the end of the run."""
         check = resource.last_check
         if resource.is_guess:
+            self._wrong_guesses.add(resource.id)
             self._observer.emit(events.WrongGuess(resource.url))
-        elif check.outcome is Outcome.DEAD:
+            return
+        self._wrong_guesses.discard(resource.id)
+        if check.outcome is Outcome.DEAD:
             self.tally.dead += 1
             self._observer.emit(events.DeadLink(resource.url, check.reason))
         else:
@@ -63,6 +67,12 @@ class EventEmitter:
             if not resource.is_start:
                 is_grave = makes_run_partial(resource, self._traversal.scope)
                 self._observer.emit(events.UrlFailed(made_up.shown_url(resource.url), check.reason, is_grave))
+
+    def linked_wrong_guesses(self) -> None:
+        """Tells of the wrong guesses that a page has since turned out to link to, which makes them real trouble."""
+        for resource in map(self._store.resources.get, sorted(self._wrong_guesses)):
+            if not resource.is_guess and resource.last_check.outcome in (Outcome.DEAD, Outcome.FAILED):
+                self.trouble(resource)
 
     def visited(self, resource: Resource, result: Result) -> None:
         self.tally.done += 1

@@ -43,6 +43,17 @@ def _has_last_answer(job: Job) -> bool:
     return resource.response.status != NO_STATUS and not resource.copy.name
 
 
+def _as_last_time(resource: Resource) -> NotModified | Missing | Skipped:
+    """The result of a visit for which the record is trusted."""
+    status = resource.response.status
+    if status not in MISSING_STATUSES:
+        return NotModified("")
+    if resource.is_guess:
+        # As it is only skipped, it is asked for after all if a page turns out to link to it.
+        return Skipped(Reason.WRONG_GUESS, "not asked for, as it was wrong before")
+    return Missing("", status)
+
+
 class Planner:
     def __init__(
         self,
@@ -71,8 +82,7 @@ class Planner:
         referer = self._referer_of(resource)
         file_date = self._file_date(resource.url) if self._file_date else None
         if self._can_go_unasked(job, referer, file_date):
-            status = resource.response.status
-            return job, Missing("", status) if status in MISSING_STATUSES else NotModified("")
+            return job, _as_last_time(resource)
         if made_up.is_answer(resource.url):
             return job, self._plan_answer(job, referer)
         objection = self._traps.objection(resource, referer)

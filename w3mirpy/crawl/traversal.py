@@ -57,13 +57,6 @@ def _rank_for(role: int) -> Rank:
     return Rank.SITEMAPS if role & roles.SITEMAP else Rank.REST
 
 
-def _was_passed_over(before: Standing, role: int) -> bool:
-    """Whether what was concluded may not hold in `role`. A guess that was wrong before counts as dead unasked."""
-    is_guess_no_more = roles.is_only_guessed(before.roles) and not roles.is_only_guessed(role)
-    was_wrong = before.outcome is Outcome.DEAD and not before.was_in_mirror
-    return before.outcome is Outcome.SKIPPED or (was_wrong and is_guess_no_more)
-
-
 class Traversal:
     def __init__(self, store: Store, settings: Settings, scope: Scope) -> None:
         """Resumes an unfinished pass, and its traversal too if the config's scope is the same. Else starts one."""
@@ -215,8 +208,7 @@ class Traversal:
         if not is_new and (role, depth) == (before.roles, before.depth):
             return
         is_visited = before.pass_number == self.pass_number
-        was_passed_over = _was_passed_over(before, role)
-        if not is_new and before.outcome is not Outcome.EXCLUDED and not was_passed_over:
+        if not is_new and before.outcome not in (Outcome.EXCLUDED, Outcome.SKIPPED):
             self._resources.rediscover(resource_id, role, depth, before.via)
             may_have_links_too_deep = depth < before.depth and self.scope.depth is not None
             is_redirect = before.was_redirect or before.outcome is Outcome.REDIRECTED
@@ -230,7 +222,7 @@ class Traversal:
             self._keep_out(resource_id, before, discovery, verdict, changes)
             return
         # What was skipped in one role, such as a guess, may be wanted in another, and so may a type under new rules.
-        has_new_role = not is_new and was_passed_over and role != before.roles
+        has_new_role = not is_new and before.outcome is Outcome.SKIPPED and role != before.roles
         has_new_rules = is_new and before.outcome is Outcome.EXCLUDED
         is_settled = is_visited and not (has_new_role or has_new_rules)
         changes.discovered[discovery, None if is_settled else _QUEUED].append(resource_id)

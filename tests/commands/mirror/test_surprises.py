@@ -148,6 +148,19 @@ def test_a_wrong_guess_is_asked_for_once_a_page_links_to_it(serve, mirror):
     assert "img/a.png" in mirror.files()
 
 
+@pytest.mark.parametrize(("status", "exit_code", "told"), [(404, 0, "1 dead link"), (500, 3, "1 failed")])
+def test_a_wrong_guess_that_a_page_links_to_is_trouble_without_being_asked_again(
+    serve, mirror, status, exit_code, told
+):
+    site = serve(guessed_long_before_it_is_linked("img/a.png", '<img src="img/a.png">'))
+    site.routes["/img/a.png"] = Answer(status=status)
+    mirror.of(site, "Retries: 0")
+    for _ in range(2):
+        site.log.clear()
+        assert told in mirror.w3mir(expect=exit_code).err
+        assert site.asked().count("/img/a.png") == 1
+
+
 def test_the_question_for_a_catch_all_obeys_robots_txt(serve, mirror):
     site = serve({"/": page("other.html"), "/robots.txt": "User-agent: *\nDisallow: /w3mir"})
     site.otherwise = Answer(page("other.html"), type="text/html")
