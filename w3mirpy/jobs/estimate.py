@@ -37,6 +37,8 @@ class Estimate:
     bytes: int
     is_whole: bool
     queued: int
+    omits_scripts: bool
+    """The config has `render`, and a forecast runs no scripts, so what they fetch is not counted."""
     folders: list[Amount]
     """The largest of those directly below the start, by their URL."""
     kinds: list[Amount]
@@ -50,7 +52,7 @@ def estimate(config: str, observer: Observer) -> Estimate:
         settings = load(scratch, config_path(scratch), _SHORT_LOOK, forecast=True, text=config)
         with contextlib.closing(Client(settings)) as client, writing(scratch, observer.warning) as store:
             MirrorRun(store, settings, observer, Stop()).run(client)
-            return _sum_up(MirrorReader(store))
+            return _sum_up(MirrorReader(store), omits_scripts=settings.render)
 
 
 def _largest(sizes: dict[str, list[int]]) -> list[Amount]:
@@ -58,7 +60,7 @@ def _largest(sizes: dict[str, list[int]]) -> list[Amount]:
     return sorted(amounts, key=lambda amount: -amount.bytes)[:_MOST_LISTED]
 
 
-def _sum_up(reader: MirrorReader) -> Estimate:
+def _sum_up(reader: MirrorReader, *, omits_scripts: bool) -> Estimate:
     state = reader.store.state
     top = state.areas[0].prefix
     folders: dict[str, list[int]] = defaultdict(list)
@@ -76,6 +78,7 @@ def _sum_up(reader: MirrorReader) -> Estimate:
         findings.sizes.total.bytes,
         is_whole=not state.unfinished_scope,
         queued=reader.store.frontier.size,
+        omits_scripts=omits_scripts,
         folders=_largest(folders),
         kinds=_largest(kinds),
         outside=outside[:_MOST_LISTED],

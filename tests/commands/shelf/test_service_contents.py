@@ -67,10 +67,12 @@ def test_a_forecast_says_what_a_mirror_would_hold(shelf, web, serve):
     )
     service = web()
     found = service.task("/forecasts", {"url": f"{site.url}/d/"})["result"]
-    assert (found["files"], found["is_whole"]) == (3, True)
+    assert (found["files"], found["is_whole"], found["omits_scripts"]) == (3, True, False)
     assert found["folders"] == [{"name": f"{site.url}/d/x/", "files": 1, "bytes": 900}]
     assert [each["also"] for each in found["outside"]] == [f"Also: {site.url}/more/"]
     assert service.task("/forecasts", {"url": f"{site.url}/d/", "lines": ["Ignore: */x/*"]})["result"]["files"] == 2
+    rendered = {"url": f"{site.url}/d/", "lines": ["Options: render"]}
+    assert service.task("/forecasts", rendered)["result"]["omits_scripts"]
     assert "404" in service.task("/forecasts", {"url": f"{site.url}/none/"})["errors"][0]["message"]
 
     site.routes["/slow/"] = Stall(type="text/html")

@@ -65,11 +65,13 @@ function ruleChoices(legend, plan, changed, { lineMeansCopied }) {
 
 function totalInWords(forecast) {
   const amount = `${counted(forecast.files, "file")}, ${size(forecast.bytes)}`;
-  if (forecast.is_whole) return h("p.total", {}, `About ${amount}`);
-  return [
-    h("p.total", {}, `More than ${amount}`),
-    h("p.faint", {}, `This was a short look, and ${counted(forecast.queued, "more link")} had yet to be followed.`),
-  ];
+  const gaps = [];
+  if (!forecast.is_whole) {
+    gaps.push(`This was a short look, and ${counted(forecast.queued, "more link")} had yet to be followed.`);
+  }
+  if (forecast.omits_scripts) gaps.push("What the site's scripts fetch is not counted.");
+  const total = h("p.total", {}, `${gaps.length ? "More than" : "About"} ${amount}`);
+  return [total, ...gaps.map((gap) => h("p.faint", {}, gap))];
 }
 
 export function forecastView(plan, changed) {
