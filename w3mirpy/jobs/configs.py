@@ -1,13 +1,11 @@
 """Reads, checks and saves a config as text."""
 
 import hashlib
-import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from w3mirpy.base import platform
 from w3mirpy.base.errors import ConfigError, MirrorError
+from w3mirpy.base.files import write_whole
 from w3mirpy.base.text import saved_encoding
 from w3mirpy.config.load import load
 from w3mirpy.config.settings import Settings
@@ -81,15 +79,7 @@ def save_config(earlier: ConfigFile, text: str) -> ConfigFile:
     check_config(earlier.path.parent, text)
     target, data = earlier.path.resolve(), _encoded_like(text, earlier.data)
     try:
-        with tempfile.TemporaryDirectory(prefix=".w3mir-", dir=target.parent) as scratch:
-            new = Path(scratch, target.name)
-            with new.open("wb") as file:
-                file.write(data)
-                file.flush()
-                platform.sync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, new)
-            platform.replace(new, target)
+        write_whole(target, [data])
     except OSError as error:
         raise MirrorError(f"cannot write {target}: {error.strerror}") from None
     return ConfigFile(earlier.path, data)
