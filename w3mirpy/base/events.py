@@ -79,8 +79,7 @@ class DownloadsBegan(NamedTuple):
     """The downloads under way, from now until the run ends."""
 
 
-@dataclass(frozen=True)
-class StepProgress:
+class StepProgress(NamedTuple):
     """How far a job other than a run has come with one step of its work."""
 
     step: str

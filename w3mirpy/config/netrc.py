@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from w3mirpy.base import platform
+from w3mirpy.base.patterns import lazy
 from w3mirpy.base.text import read_small_text
 from w3mirpy.config.settings import Credential
 
-_WORD = re.compile(r'"((?:[^"\\]|\\.)*)"|((?:\\.|\S)+)')
+_WORD = lazy(r'"((?:[^"\\]|\\.)*)"|((?:\\.|\S)+)')
 _KEYWORDS = ("machine", "login", "user", "password", "account", "port", "protocol")
 """Each is followed by a value. Other programs use the last three."""
 _MOST_PROBLEMS = 5

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from w3mirpy.base.errors import ConfigError
+from w3mirpy.base.patterns import lazy
 from w3mirpy.config import values
 from w3mirpy.config.preset_rules import expression_line
 from w3mirpy.config.settings import Entry, Preset
@@ -14,8 +15,8 @@ from w3mirpy.config.source import ConfigReader
 AUTO, NONE = "auto", "none"
 
 _SHIPPED = Path(__file__).parent.with_name("presets")
-_PLACEHOLDER = re.compile(r"\$\{([A-Za-z_]\w*)\}")
-_GROUP_NAME = re.compile(r"\(\?P?<([A-Za-z_]\w*)>")
+_PLACEHOLDER = lazy(r"\$\{([A-Za-z_]\w*)\}")
+_GROUP_NAME = lazy(r"\(\?P?<([A-Za-z_]\w*)>")
 _ABOUT_THE_START_PAGE = ("Detect", "Learn", "Set")
 _PLAIN_TEXT = ("List", "Changes", "Strip-Query", "Ignore", "Fetch")
 _KEPT_IN_ADDRESS = "/:?=&%@!$()*+,;"

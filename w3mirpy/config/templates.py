@@ -3,16 +3,17 @@
 import re
 from typing import NamedTuple
 
+from w3mirpy.base.patterns import lazy
 from w3mirpy.config import values
 from w3mirpy.scope.wildcard import compile_wildcard
 
-PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+PLACEHOLDER = lazy(r"\{([^{}]*)\}")
 PLACEHOLDERS = ("host", "dir", "name", "ext", "kind")
 NAMED = {"flat": "{name}.{ext}", "by-kind": "{kind}/{name}.{ext}", "by-host": "{host}/{dir}/{name}.{ext}"}
 
-_MAY_BE_EMPTY = re.compile(r"\{(?:dir|ext)\}")
-_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*;\x00-\x1f]')
-_DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)")
+_MAY_BE_EMPTY = lazy(r"\{(?:dir|ext)\}")
+_NOT_ON_WINDOWS = lazy(r'[<>:"|?*;\x00-\x1f]')
+_DEVICE = lazy(r"(?i)(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)")
 _OUR_FOLDERS = ("_external", "_w3mir")
 
 

@@ -116,8 +116,8 @@ _CODE = {
         rb"(?s)(?!.*</[a-z]+>\s)\s*+(?:@(?:import|charset|media|font-face|layer)\b|[^{}<;]++\{\s*+[-*\w]++\s*+:)"
     ),
 }
-_PLAYLIST = re.compile(rb"(?s)(?:\xef\xbb\xbf)?#EXTM3U.*#EXT-X-")
-_TRANSPORT_STREAM = re.compile(rb"(?s)(?:G.{187}){3}G")
+_PLAYLIST = lazy(rb"(?s)(?:\xef\xbb\xbf)?#EXTM3U.*#EXT-X-")
+_TRANSPORT_STREAM = lazy(rb"(?s)(?:G.{187}){3}G")
 _UNKNOWN = ("", "unknown/unknown", "application/unknown", "*/*")
 
 

@@ -3,9 +3,10 @@
 import re
 
 from w3mirpy.base import limits
+from w3mirpy.base.patterns import lazy
 from w3mirpy.scope.clues import longest_clue
 
-_TOKEN = re.compile(r"\\([?*\[\]\\])|\[([^\]]+)\]|(.)", re.S)
+_TOKEN = lazy(r"\\([?*\[\]\\])|\[([^\]]+)\]|(.)", re.S)
 
 
 def clue_in_wildcard(pattern: str) -> str:

@@ -47,7 +47,7 @@ class _Reporter(TaskObserver):
 
     def _report(self, progress: StepProgress) -> None:
         self._sent_at = time.monotonic()
-        _send(asdict(progress))
+        _send(progress._asdict())
 
 
 def _take_input() -> int:

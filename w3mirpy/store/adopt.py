@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote_to_bytes
 from w3mirpy.base import platform
 from w3mirpy.base.dates import http_date
 from w3mirpy.base.events import Observer
+from w3mirpy.base.patterns import lazy
 from w3mirpy.base.text import counted
 from w3mirpy.config.settings import Settings
 from w3mirpy.links import media
@@ -27,7 +28,7 @@ from w3mirpy.store.store import OLD_STATE, Store
 if TYPE_CHECKING:
     from w3mirpy.store.extractor import LinkExtractor
 
-_SIGNATURE = re.compile(rb'\sW3MIR-?[A-Z]+="|<!DOCTYPE +HTML PUBLIC "html\.dtd">')
+_SIGNATURE = lazy(rb'\sW3MIR-?[A-Z]+="|<!DOCTYPE +HTML PUBLIC "html\.dtd">')
 _HEAD = 1 << 16
 
 
