@@ -4,6 +4,7 @@ import contextlib
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from w3mirpy.base import platform
@@ -30,8 +31,10 @@ def write_whole(path: Path, *parts: Iterable[bytes]) -> None:
         return
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".w3mir-{os.urandom(4).hex()}.part")
+    # A file that is replaced may be private, as a config with a password is.
+    mode = 0o600 if target.exists() else 0o666
     try:
-        with temporary.open("xb") as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
             for part in parts:
                 file.writelines(part)
             file.flush()
