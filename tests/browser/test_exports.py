@@ -71,7 +71,7 @@ def test_kiwix_shows_and_searches_a_library(serve, mirror, tmp_path):
 def test_replayweb_shows_the_pages_after_an_update(serve, mirror, tmp_path, lines):
     site = tea_site(serve)
     site.routes["/ask.html"] = titled("News", "<h1>Before</h1>")
-    # ReplayWeb.page takes a moment to the second, and shows the first capture that is no older.
+    # ReplayWeb.page reads a timestamp only to the second, and shows the first capture that is no older.
     before = time.strftime("%Y%m%d%H%M%S", time.gmtime())
     mirror.of(site, *lines).w3mir()
     time.sleep(1)

@@ -11,6 +11,7 @@ from w3mirpy.links import charset
 from w3mirpy.links.escapes import decoded, html_unescaped
 from w3mirpy.links.model import Scan
 from w3mirpy.scope import made_up, roles, urls
+from w3mirpy.scope.reasons import Reason
 from w3mirpy.scope.rules import Scope
 from w3mirpy.store.extractor import Extracted
 from w3mirpy.store.model import Outcome, Resource
@@ -43,11 +44,12 @@ class EventEmitter:
         self.tally = Tally()
         self.notices: queue.SimpleQueue[str] = queue.SimpleQueue()
         """Where other threads leave what they have to say, since only this one may call the observer."""
-        self._wrong_guesses: set[int] = set()
 
     def progress(self, received: int) -> None:
         while not self.notices.empty():
             self._observer.notice(self.notices.get())
+        while self._traversal.linked_wrong_guesses:
+            self.trouble(self._store.resources.get(self._traversal.linked_wrong_guesses.pop()))
         self.tally.queued, self.tally.received = self._store.frontier.size, received
         self._observer.emit(events.Progress(self.tally))
 
@@ -55,11 +57,8 @@ class EventEmitter:
         """For a resource that failed or is dead. A start URL's failure is told at the end of the run."""
         check = resource.last_check
         if resource.is_guess:
-            self._wrong_guesses.add(resource.id)
             self._observer.emit(events.WrongGuess(resource.url))
-            return
-        self._wrong_guesses.discard(resource.id)
-        if check.outcome is Outcome.DEAD:
+        elif check.outcome is Outcome.DEAD:
             self.tally.dead += 1
             self._observer.emit(events.DeadLink(resource.url, check.reason))
         else:
@@ -67,12 +66,6 @@ class EventEmitter:
             if not resource.is_start:
                 is_grave = makes_run_partial(resource, self._traversal.scope)
                 self._observer.emit(events.UrlFailed(made_up.shown_url(resource.url), check.reason, is_grave))
-
-    def linked_wrong_guesses(self) -> None:
-        """Tells of the wrong guesses that a page has since turned out to link to, which makes them real trouble."""
-        for resource in map(self._store.resources.get, sorted(self._wrong_guesses)):
-            if not resource.is_guess and resource.last_check.outcome in (Outcome.DEAD, Outcome.FAILED):
-                self.trouble(resource)
 
     def visited(self, resource: Resource, result: Result) -> None:
         self.tally.done += 1
@@ -98,5 +91,7 @@ class EventEmitter:
                 emit(events.LinksListed(_links_in_order(recorded, self._store.original(resource) or b"")))
         elif isinstance(result, Redirected):
             emit(events.UrlRedirected(url, result.location))
+        elif resource.last_check.reason == Reason.WRONG_GUESS:
+            emit(events.WrongGuess(url))
         else:
             emit(events.UrlSkipped(url, resource.last_check.explanation))

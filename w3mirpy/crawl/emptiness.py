@@ -32,10 +32,10 @@ def why_nearly_empty(store: Store, traversal: Traversal, kept_out: Counter[str])
     """Yields a warning for each likely cause. `kept_out` counts, by reason, the pages that were left out."""
     curable = {reason: count for reason, count in kept_out.items() if reason in _CURES}
     enough = max([_FEW_PAGES, *curable.values()]) + 1
-    unread_pages = islice(store.queries.current_pages(traversal.number), enough)
-    pages = list(islice(unread_pages, _FEW_PAGES))
+    remaining_pages = islice(store.queries.current_pages(traversal.number), enough)
+    pages = list(islice(remaining_pages, _FEW_PAGES))
     # The rest may be many, so they are counted and not kept.
-    found = len(pages) + sum(1 for _ in unread_pages)
+    found = len(pages) + sum(1 for _ in remaining_pages)
     few = f"only {counted(found, 'page')} came"
     for reason, count in curable.items():
         # Most wikis have more links that act than pages.

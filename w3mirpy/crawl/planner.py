@@ -49,7 +49,7 @@ def _as_last_time(resource: Resource) -> NotModified | Missing | Skipped:
     if status not in MISSING_STATUSES:
         return NotModified("")
     if resource.is_guess:
-        # As it is only skipped, it is asked for after all if a page turns out to link to it.
+        # As it is only skipped, it gets another visit if a page turns out to link to it.
         return Skipped(Reason.WRONG_GUESS, "not asked for, as it was wrong before")
     return Missing("", status)
 

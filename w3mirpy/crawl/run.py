@@ -158,7 +158,6 @@ class Crawl:
                     self._save(session)
                     raise
                 self._save(session)
-            self._emitter.linked_wrong_guesses()
             ending = early_ending or self._judge(session)
         self._emitter.progress(session.meter.received)
         if not isinstance(ending, CutShort):

@@ -64,6 +64,8 @@ class Traversal:
         self.scope = scope
         # The roles and depth that resources were reached with, which spares reading most rows again.
         self._seen = BoundedDict[int, tuple[int, int]](40_000)
+        self.linked_wrong_guesses: list[int] = []
+        """Guesses that were dead or failed, and that a page has since linked to. The emitter takes and tells them."""
         state, signature = store.state, scope_signature(settings)
         unfinished = state.unfinished_scope
         self.resumed = unfinished is not None
@@ -209,6 +211,8 @@ class Traversal:
             return
         is_visited = before.pass_number == self.pass_number
         if not is_new and before.outcome not in (Outcome.EXCLUDED, Outcome.SKIPPED):
+            if before.outcome in (Outcome.DEAD, Outcome.FAILED) and self._stops_being_a_guess(resource_id, role):
+                self.linked_wrong_guesses.append(resource_id)
             self._resources.rediscover(resource_id, role, depth, before.via)
             may_have_links_too_deep = depth < before.depth and self.scope.depth is not None
             is_redirect = before.was_redirect or before.outcome is Outcome.REDIRECTED
@@ -229,6 +233,9 @@ class Traversal:
         # The starts have had their turn by the time that one of them is linked to.
         is_start_again = not is_new and before.roles & roles.START
         changes.queued[Rank.REST if is_start_again else _rank_for(role)].append(resource_id)
+
+    def _stops_being_a_guess(self, resource_id: int, role: int) -> bool:
+        return not roles.is_only_guessed(role) and self._resources.get(resource_id).is_guess
 
     def _keep_out(
         self, resource_id: int, before: Standing, discovery: Discovery, verdict: Verdict, changes: _Changes

@@ -148,7 +148,7 @@ def test_a_wrong_guess_is_asked_for_once_a_page_links_to_it(serve, mirror):
     assert "img/a.png" in mirror.files()
 
 
-@pytest.mark.parametrize(("status", "exit_code", "told"), [(404, 0, "1 dead link"), (500, 3, "1 failed")])
+@pytest.mark.parametrize(("status", "exit_code", "told"), [(404, 0, "a.png: dead link"), (500, 3, "a.png: 500")])
 def test_a_wrong_guess_that_a_page_links_to_is_trouble_without_being_asked_again(
     serve, mirror, status, exit_code, told
 ):
@@ -157,8 +157,24 @@ def test_a_wrong_guess_that_a_page_links_to_is_trouble_without_being_asked_again
     mirror.of(site, "Retries: 0")
     for _ in range(2):
         site.log.clear()
-        assert told in mirror.w3mir(expect=exit_code).err
+        assert mirror.w3mir(expect=exit_code).err.count(told) == 1
         assert site.asked().count("/img/a.png") == 1
+
+
+def test_a_wrong_guess_is_a_dead_link_in_the_later_run_that_finds_the_link(serve, mirror):
+    site = serve(guessed_long_before_it_is_linked("img/a.png", '<img src="img/a.png">'))
+    mirror.of(site).w3mir("-e", "Max-Files: 6", expect=3)
+    assert "/img/a.png" in site.asked()
+    assert "a.png: dead link" in mirror.w3mir().err
+    assert site.asked().count("/img/a.png") == 1
+
+
+def test_a_file_that_redirects_to_a_wrong_guess_is_gone(serve, mirror):
+    site = serve({"/": page('<script>var a = "img/a.png", b = "img/b.png"</script>'), "/img/a.png": picture()})
+    mirror.of(site, "Options: remove").w3mir()
+    site.routes["/img/a.png"] = redirect("/img/b.png")
+    mirror.w3mir()
+    assert list(mirror.files()) == ["index.html"]
 
 
 def test_the_question_for_a_catch_all_obeys_robots_txt(serve, mirror):

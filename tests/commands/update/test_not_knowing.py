@@ -196,7 +196,7 @@ def test_wrong_guesses_are_asked_for_again_only_when_the_script_changes(serve, m
     site.otherwise = otherwise
     mirror.of(site).w3mir()
     site.log.clear()
-    mirror.w3mir()
+    assert "a.png" not in mirror.w3mir().err
     assert site.asked() == ["/", "/a.js"]
     site.routes |= {"/a.js": site.routes["/a.js"] + ";", "/a.png": picture()}
     mirror.w3mir()
