@@ -196,7 +196,9 @@ class Bench:
             assert (self.copy / "large.bin").stat().st_size == 4 << 30
             return run
 
-        self._versions("One 4 GB file", measure, rounds=1)
+        # Whoever came first would pay for bringing the file into memory.
+        measure(BIN)
+        self._versions("One 4 GB file", measure)
 
     def offline(self):
         sizes = {}
