@@ -5,13 +5,12 @@ import queue
 from w3mirpy.base import events
 from w3mirpy.base.events import Observer, Tally
 from w3mirpy.config.settings import Settings
-from w3mirpy.crawl.fetch.results import Fetched, Redirected, Result
+from w3mirpy.crawl.fetch.results import WRONG_BEFORE, Fetched, Redirected, Result
 from w3mirpy.crawl.traversal import Traversal
 from w3mirpy.links import charset
 from w3mirpy.links.escapes import decoded, html_unescaped
 from w3mirpy.links.model import Scan
 from w3mirpy.scope import made_up, roles, urls
-from w3mirpy.scope.reasons import Reason
 from w3mirpy.scope.rules import Scope
 from w3mirpy.store.extractor import Extracted
 from w3mirpy.store.model import Outcome, Resource
@@ -91,7 +90,7 @@ class EventEmitter:
                 emit(events.LinksListed(_links_in_order(recorded, self._store.original(resource) or b"")))
         elif isinstance(result, Redirected):
             emit(events.UrlRedirected(url, result.location))
-        elif resource.last_check.reason == Reason.WRONG_GUESS:
+        elif result == WRONG_BEFORE:
             emit(events.WrongGuess(url))
         else:
             emit(events.UrlSkipped(url, resource.last_check.explanation))

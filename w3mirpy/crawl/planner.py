@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from w3mirpy.base.dates import http_date
 from w3mirpy.config.settings import Settings
 from w3mirpy.crawl.fetch.job import Job
-from w3mirpy.crawl.fetch.results import Missing, NotModified, Result, Skipped
+from w3mirpy.crawl.fetch.results import WRONG_BEFORE, Missing, NotModified, Result, Skipped
 from w3mirpy.crawl.fetch.statuses import conditions
 from w3mirpy.crawl.guards.traps import TrapGuard
 from w3mirpy.crawl.traversal import Traversal
@@ -48,10 +48,7 @@ def _as_last_time(resource: Resource) -> NotModified | Missing | Skipped:
     status = resource.response.status
     if status not in MISSING_STATUSES:
         return NotModified("")
-    if resource.is_guess:
-        # As it is only skipped, it gets another visit if a page turns out to link to it.
-        return Skipped(Reason.WRONG_GUESS, "not asked for, as it was wrong before")
-    return Missing("", status)
+    return WRONG_BEFORE if resource.is_guess else Missing("", status)
 
 
 class Planner:

@@ -1,7 +1,7 @@
 """One run's share of a pass: visits what is left of it, and if that finishes it, applies it or holds it back."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from w3mirpy.config.settings import Settings
 from w3mirpy.crawl import starts
 from w3mirpy.crawl.emitter import EventEmitter
 from w3mirpy.crawl.fetch.meter import Budget
+from w3mirpy.crawl.fetch.results import WRONG_BEFORE
 from w3mirpy.crawl.fetch.session import Session, fetching
 from w3mirpy.crawl.guards.mass_loss import MassLossGuard
 from w3mirpy.crawl.guards.parking import shows_one_page
@@ -29,7 +30,7 @@ from w3mirpy.scope.reasons import Reason
 from w3mirpy.store.extractor import LinkExtractor, Prerendering
 from w3mirpy.store.format1.signatures import scope_signature
 from w3mirpy.store.frontier import Rank
-from w3mirpy.store.model import CURRENT_OUTCOMES, Outcome, Resource
+from w3mirpy.store.model import CURRENT_OUTCOMES, Outcome, Resource, Response
 from w3mirpy.store.resources import Conclusion
 from w3mirpy.store.scope_history import ScopeHistory
 from w3mirpy.store.store import Store
@@ -193,6 +194,8 @@ class Crawl:
         self._visit(loop, Rank.REST)
         while self._saved and traversal.add_saved(self._saved()):
             self._visit(loop, Rank.REST)
+        while self._queue_unasked_ends_of_redirects():
+            self._visit(loop, Rank.REST)
         while not self.settings.force and self._refuse_doubtful_redirects():
             self._visit(loop, Rank.REST)
         if self.start_failures and not starts.has_listed_page(store, traversal, *CURRENT_OUTCOMES):
@@ -264,13 +267,30 @@ class Crawl:
         self._emitter.trouble(resource)
         return resource
 
+    def _held_redirects(self) -> Iterator[Resource]:
+        for change in self._store.held:
+            resource = self._store.resources.get(change.resource_id)
+            if resource.last_check.outcome is Outcome.REDIRECTED and self.traversal.has_reached(resource):
+                yield resource
+
+    def _queue_unasked_ends_of_redirects(self) -> bool:
+        """A file may have moved to a name that was once a wrong guess. Says whether a held redirect leads to one."""
+        resources, found = self._store.resources, False
+        for resource in self._held_redirects():
+            end = self.traversal.end_of(resource)
+            if end and self.traversal.has_reached(end) and end.last_check.detail == WRONG_BEFORE.detail:
+                # With its old answer forgotten, it cannot go unasked again.
+                resources.set_response(end.id, Response())
+                resources.ask_again(end.id)
+                self._store.frontier.add(end.id, Rank.REST)
+                found = True
+        return found
+
     def _refuse_doubtful_redirects(self) -> bool:
         """Such a resource keeps its copy, and its recorded links are queued. Says whether there was one."""
         found = False
-        for change in self._store.held:
-            resource = self._store.resources.get(change.resource_id)
-            is_redirect = resource.last_check.outcome is Outcome.REDIRECTED and self.traversal.has_reached(resource)
-            if not is_redirect or resource.is_start:
+        for resource in self._held_redirects():
+            if resource.is_start:
                 continue
             if doubt := doubt_about_redirect(self._store, self.traversal, resource):
                 self._store.held.drop(resource.id)

@@ -169,12 +169,25 @@ def test_a_wrong_guess_is_a_dead_link_in_the_later_run_that_finds_the_link(serve
     assert site.asked().count("/img/a.png") == 1
 
 
-def test_a_file_that_redirects_to_a_wrong_guess_is_gone(serve, mirror):
+@pytest.mark.parametrize(
+    ("target", "answer", "exit_code", "pictures"),
+    [
+        ("/img/b.png", Answer(status=404), 0, []),
+        ("/img/b.png", picture(), 0, ["img/b.png"]),
+        ("/img/b.png", Answer(status=500), 3, ["img/a.png"]),
+        ("/login?next=a", page(text="Who are you?"), 3, ["img/a.png"]),
+        ("/maintenance", page(text="Back soon"), 0, ["img/a.png"]),
+    ],
+    ids=["gone", "moved", "failing", "login", "error page"],
+)
+def test_a_guessed_file_that_redirects_goes_only_on_a_fresh_answer(serve, mirror, target, answer, exit_code, pictures):
     site = serve({"/": page('<script>var a = "img/a.png", b = "img/b.png"</script>'), "/img/a.png": picture()})
-    mirror.of(site, "Options: remove").w3mir()
-    site.routes["/img/a.png"] = redirect("/img/b.png")
-    mirror.w3mir()
-    assert list(mirror.files()) == ["index.html"]
+    mirror.of(site, "Options: remove", "Retries: 0").w3mir()
+    assert "img/a.png" in mirror.files()
+    site.routes |= {"/img/a.png": redirect(target, 302), target: answer}
+    for _ in range(2):
+        mirror.w3mir(expect=exit_code)
+        assert [name for name in mirror.files() if name.endswith(".png")] == pictures
 
 
 def test_the_question_for_a_catch_all_obeys_robots_txt(serve, mirror):

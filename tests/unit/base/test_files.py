@@ -1,5 +1,6 @@
 """Files that are written whole."""
 
+import os
 import stat
 
 from w3mirpy.base.files import write_whole
@@ -16,5 +17,9 @@ def test_a_private_file_is_never_open_to_others_while_it_is_replaced(tmp_path):
         assert permissions() == [0o600, 0o600]
         yield b"sesame"
 
-    write_whole(target, secret())
+    umask = os.umask(0o022)
+    try:
+        write_whole(target, secret())
+    finally:
+        os.umask(umask)
     assert (target.read_bytes(), permissions()) == (b"sesame", [0o600])

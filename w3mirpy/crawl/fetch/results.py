@@ -91,6 +91,9 @@ class Skipped:
     detail: str = ""
 
 
+WRONG_BEFORE = Skipped(Reason.WRONG_GUESS, "not asked for, as it was wrong before")
+"""A guess is only skipped on the word of an earlier pass, so it gets another visit if a page turns out to need it."""
+
 Result = Fetched | NotModified | Redirected | Missing | Broken | SitemapRead | FeedRead | Failed | Skipped
 
 

@@ -5,8 +5,7 @@ import re
 from w3mirpy.crawl.traversal import Traversal
 from w3mirpy.links import media
 from w3mirpy.scope import urls
-from w3mirpy.scope.reasons import Reason
-from w3mirpy.store.model import MISSING_STATUSES, Outcome, Resource, Response
+from w3mirpy.store.model import Outcome, Resource, Response
 from w3mirpy.store.resources import Conclusion
 from w3mirpy.store.store import Store
 
@@ -46,15 +45,10 @@ def doubt_about_body(resource: Resource, new: Response) -> str:
     return ""
 
 
-def _is_wrong_guess(resource: Resource) -> bool:
-    """Whether it is skipped because the site has said that it has no such file."""
-    return resource.last_check.reason == Reason.WRONG_GUESS and resource.response.status in MISSING_STATUSES
-
-
 def doubt_about_redirect(store: Store, traversal: Traversal, resource: Resource) -> Conclusion | None:
     """What to record instead, if the held redirect of `resource` must not take away what we have."""
     end = traversal.end_of(resource)
-    if not end or end.last_check.is_missing or _is_wrong_guess(end):
+    if not end or end.last_check.is_missing:
         return None
     cause, check = f"it redirects to {end.url}", end.last_check
     if check.outcome in (Outcome.FAILED, Outcome.DEAD):
