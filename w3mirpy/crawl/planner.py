@@ -70,6 +70,8 @@ class Planner:
         self._has_reserve = store.held.has_reserve()
         self.script_requests: dict[int, ScriptRequest] = {}
         """By the id of an answer, the request that a page in the browser has just made for it."""
+        self.must_ask: set[int] = set()
+        """The ids of those for which the record is not to be trusted."""
 
     def plan(self, entry: QueueEntry, resource: Resource) -> tuple[Job, Result | None]:
         """The visit to make, and its result if that is known without a request."""
@@ -78,7 +80,7 @@ class Planner:
         job.has_original = self._store.has_original(resource)
         referer = self._referer_of(resource)
         file_date = self._file_date(resource.url) if self._file_date else None
-        if self._can_go_unasked(job, referer, file_date):
+        if resource.id not in self.must_ask and self._can_go_unasked(job, referer, file_date):
             return job, _as_last_time(resource)
         if made_up.is_answer(resource.url):
             return job, self._plan_answer(job, referer)

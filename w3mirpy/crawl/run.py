@@ -12,7 +12,7 @@ from w3mirpy.config.settings import Settings
 from w3mirpy.crawl import starts
 from w3mirpy.crawl.emitter import EventEmitter
 from w3mirpy.crawl.fetch.meter import Budget
-from w3mirpy.crawl.fetch.results import WRONG_BEFORE
+from w3mirpy.crawl.fetch.results import MISSING_BEFORE
 from w3mirpy.crawl.fetch.session import Session, fetching
 from w3mirpy.crawl.guards.mass_loss import MassLossGuard
 from w3mirpy.crawl.guards.parking import shows_one_page
@@ -30,7 +30,7 @@ from w3mirpy.scope.reasons import Reason
 from w3mirpy.store.extractor import LinkExtractor, Prerendering
 from w3mirpy.store.format1.signatures import scope_signature
 from w3mirpy.store.frontier import Rank
-from w3mirpy.store.model import CURRENT_OUTCOMES, Outcome, Resource, Response
+from w3mirpy.store.model import CURRENT_OUTCOMES, Outcome, Resource
 from w3mirpy.store.resources import Conclusion
 from w3mirpy.store.scope_history import ScopeHistory
 from w3mirpy.store.store import Store
@@ -152,7 +152,7 @@ class Crawl:
                     stage = RenderStage(store, settings, self.traversal, session, planner, loop, stop, tell)
                     self._render_stage = stack.enter_context(contextlib.closing(stage))
                 try:
-                    early_ending = self._visit_all(loop, session)
+                    early_ending = self._visit_all(loop, planner, session)
                 except BudgetError as error:
                     early_ending = CutShort(error.budget)
                 except StoppedError:
@@ -170,7 +170,7 @@ class Crawl:
         self._store.state.paces = session.scheduler.paces()
         self._store.commit()
 
-    def _visit_all(self, loop: Loop, session: Session) -> CutShort | NotStarted | None:
+    def _visit_all(self, loop: Loop, planner: Planner, session: Session) -> CutShort | NotStarted | None:
         self._visit(loop, Rank.STARTS)
         self._presets.look_at_stored()
         if self._presets.has_changed:
@@ -194,9 +194,7 @@ class Crawl:
         self._visit(loop, Rank.REST)
         while self._saved and traversal.add_saved(self._saved()):
             self._visit(loop, Rank.REST)
-        while self._queue_unasked_ends_of_redirects():
-            self._visit(loop, Rank.REST)
-        while not self.settings.force and self._refuse_doubtful_redirects():
+        while self._check_held_redirects(planner):
             self._visit(loop, Rank.REST)
         if self.start_failures and not starts.has_listed_page(store, traversal, *CURRENT_OUTCOMES):
             return NotStarted(self.start_failures)
@@ -267,21 +265,28 @@ class Crawl:
         self._emitter.trouble(resource)
         return resource
 
+    def _check_held_redirects(self, planner: Planner) -> bool:
+        """Says whether that has left more to visit."""
+        if self._queue_unasked_ends_of_redirects(planner):
+            return True
+        return not self.settings.force and self._refuse_doubtful_redirects()
+
     def _held_redirects(self) -> Iterator[Resource]:
         for change in self._store.held:
             resource = self._store.resources.get(change.resource_id)
             if resource.last_check.outcome is Outcome.REDIRECTED and self.traversal.has_reached(resource):
                 yield resource
 
-    def _queue_unasked_ends_of_redirects(self) -> bool:
-        """A file may have moved to a name that was once a wrong guess. Says whether a held redirect leads to one."""
-        resources, found = self._store.resources, False
+    def _queue_unasked_ends_of_redirects(self, planner: Planner) -> bool:
+        """A file may have moved to an address that was missing before. Says whether a held redirect leads to one."""
+        found = False
         for resource in self._held_redirects():
             end = self.traversal.end_of(resource)
-            if end and self.traversal.has_reached(end) and end.last_check.detail == WRONG_BEFORE.detail:
-                # With its old answer forgotten, it cannot go unasked again.
-                resources.set_response(end.id, Response())
-                resources.ask_again(end.id)
+            if not end or not self.traversal.has_reached(end) or end.id in planner.must_ask:
+                continue
+            if end.last_check.detail == MISSING_BEFORE:
+                planner.must_ask.add(end.id)
+                self._store.resources.ask_again(end.id)
                 self._store.frontier.add(end.id, Rank.REST)
                 found = True
         return found

@@ -190,6 +190,17 @@ def test_a_guessed_file_that_redirects_goes_only_on_a_fresh_answer(serve, mirror
         assert [name for name in mirror.files() if name.endswith(".png")] == pictures
 
 
+def test_a_page_may_move_to_a_dead_link_that_would_go_unasked(serve, mirror):
+    site = serve({"/": page("old.html", "new.html"), "/old.html": page(text="Moving")})
+    mirror.of(site, "Options: remove, trust-sitemap").w3mir()
+    site.log.clear()
+    mirror.w3mir()
+    assert "/new.html" not in site.asked()
+    site.routes |= {"/old.html": redirect("/new.html"), "/new.html": page(text="Moved")}
+    mirror.w3mir()
+    assert "Moved" in mirror.text("new.html")
+
+
 def test_the_question_for_a_catch_all_obeys_robots_txt(serve, mirror):
     site = serve({"/": page("other.html"), "/robots.txt": "User-agent: *\nDisallow: /w3mir"})
     site.otherwise = Answer(page("other.html"), type="text/html")

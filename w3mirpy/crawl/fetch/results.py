@@ -91,8 +91,10 @@ class Skipped:
     detail: str = ""
 
 
-WRONG_BEFORE = Skipped(Reason.WRONG_GUESS, "not asked for, as it was wrong before")
-"""A guess is only skipped on the word of an earlier pass, so it gets another visit if a page turns out to need it."""
+MISSING_BEFORE = "not asked for, as it was missing before"
+"""The detail of a visit that went by a recorded 404 or 410. Such visits are found in the record by these words."""
+WRONG_BEFORE = Skipped(Reason.WRONG_GUESS, MISSING_BEFORE)
+"""Such a guess counts as skipped, not dead, so that it gets another visit if a page turns out to link to it."""
 
 Result = Fetched | NotModified | Redirected | Missing | Broken | SitemapRead | FeedRead | Failed | Skipped
 

@@ -11,6 +11,7 @@ from w3mirpy.base.events import Document, Observer
 from w3mirpy.config.settings import Disposition, Settings
 from w3mirpy.crawl import starts
 from w3mirpy.crawl.fetch.results import (
+    MISSING_BEFORE,
     Answered,
     Broken,
     Failed,
@@ -171,7 +172,8 @@ class ResultRecorder:
                 return _Entered(Conclusion(Outcome.REDIRECTED))
             case Missing():
                 self._enter_absence(resource, Response(result.status))
-                return _Entered(Conclusion(Outcome.DEAD, status_text(result.status)))
+                detail = "" if result.url else MISSING_BEFORE
+                return _Entered(Conclusion(Outcome.DEAD, status_text(result.status), detail))
             case SitemapRead():
                 return self._enter_sitemap(resource, result)
             case FeedRead():
