@@ -12,7 +12,7 @@ from w3mirpy.config.settings import Settings
 from w3mirpy.crawl import starts
 from w3mirpy.crawl.emitter import EventEmitter
 from w3mirpy.crawl.fetch.meter import Budget
-from w3mirpy.crawl.fetch.results import MISSING_BEFORE
+from w3mirpy.crawl.fetch.results import AS_LAST_TIME
 from w3mirpy.crawl.fetch.session import Session, fetching
 from w3mirpy.crawl.guards.mass_loss import MassLossGuard
 from w3mirpy.crawl.guards.parking import shows_one_page
@@ -31,6 +31,7 @@ from w3mirpy.store.extractor import LinkExtractor, Prerendering
 from w3mirpy.store.format1.signatures import scope_signature
 from w3mirpy.store.frontier import Rank
 from w3mirpy.store.model import CURRENT_OUTCOMES, Outcome, Resource
+from w3mirpy.store.redirects import redirect_chain
 from w3mirpy.store.resources import Conclusion
 from w3mirpy.store.scope_history import ScopeHistory
 from w3mirpy.store.store import Store
@@ -267,7 +268,7 @@ class Crawl:
 
     def _check_held_redirects(self, planner: Planner) -> bool:
         """Says whether that has left more to visit."""
-        if self._queue_unasked_ends_of_redirects(planner):
+        if self._queue_unasked_redirect_targets(planner):
             return True
         return not self.settings.force and self._refuse_doubtful_redirects()
 
@@ -277,18 +278,17 @@ class Crawl:
             if resource.last_check.outcome is Outcome.REDIRECTED and self.traversal.has_reached(resource):
                 yield resource
 
-    def _queue_unasked_ends_of_redirects(self, planner: Planner) -> bool:
-        """A file may have moved to an address that was missing before. Says whether a held redirect leads to one."""
+    def _queue_unasked_redirect_targets(self, planner: Planner) -> bool:
+        """A file may have moved to an address that had no document before. Says whether any was queued."""
         found = False
         for resource in self._held_redirects():
-            end = self.traversal.end_of(resource)
-            if not end or not self.traversal.has_reached(end) or end.id in planner.must_ask:
-                continue
-            if end.last_check.detail == MISSING_BEFORE:
-                planner.must_ask.add(end.id)
-                self._store.resources.ask_again(end.id)
-                self._store.frontier.add(end.id, Rank.REST)
-                found = True
+            for step in redirect_chain(self._store, resource, newest=True):
+                went_unasked = step.last_check.detail == AS_LAST_TIME and self.traversal.has_reached(step)
+                if went_unasked and step.id not in planner.must_ask:
+                    planner.must_ask.add(step.id)
+                    self._store.resources.ask_again(step.id)
+                    self._store.frontier.add(step.id, Rank.REST)
+                    found = True
         return found
 
     def _refuse_doubtful_redirects(self) -> bool:

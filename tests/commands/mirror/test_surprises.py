@@ -190,15 +190,19 @@ def test_a_guessed_file_that_redirects_goes_only_on_a_fresh_answer(serve, mirror
         assert [name for name in mirror.files() if name.endswith(".png")] == pictures
 
 
-def test_a_page_may_move_to_a_dead_link_that_would_go_unasked(serve, mirror):
-    site = serve({"/": page("old.html", "new.html"), "/old.html": page(text="Moving")})
-    mirror.of(site, "Options: remove, trust-sitemap").w3mir()
+@pytest.mark.parametrize("before", [Answer(status=404), redirect("/")], ids=["missing", "redirect"])
+@pytest.mark.parametrize(
+    ("now", "exit_code", "holder"), [(page(text="Tea"), 0, "new.html"), (Answer(status=500), 3, "old.html")]
+)
+def test_a_page_may_move_to_an_address_that_would_go_unasked(serve, mirror, before, now, exit_code, holder):
+    site = serve({"/": page("old.html", "new.html"), "/old.html": page(text="Tea"), "/new.html": before})
+    mirror.of(site, "Options: remove, trust-sitemap", "Retries: 0").w3mir()
     site.log.clear()
     mirror.w3mir()
     assert "/new.html" not in site.asked()
-    site.routes |= {"/old.html": redirect("/new.html"), "/new.html": page(text="Moved")}
-    mirror.w3mir()
-    assert "Moved" in mirror.text("new.html")
+    site.routes |= {"/old.html": redirect("/new.html"), "/new.html": now}
+    mirror.w3mir(expect=exit_code)
+    assert "Tea" in mirror.text(holder)
 
 
 def test_the_question_for_a_catch_all_obeys_robots_txt(serve, mirror):

@@ -91,9 +91,9 @@ class Skipped:
     detail: str = ""
 
 
-MISSING_BEFORE = "not asked for, as it was missing before"
-"""The detail of a visit that went by a recorded 404 or 410. Such visits are found in the record by these words."""
-WRONG_BEFORE = Skipped(Reason.WRONG_GUESS, MISSING_BEFORE)
+AS_LAST_TIME = "not asked for, and taken to be as it was last time"
+"""The detail of a visit that went by a recorded 404, 410 or redirect. Such visits are found by these words."""
+WRONG_BEFORE = Skipped(Reason.WRONG_GUESS, AS_LAST_TIME)
 """Such a guess counts as skipped, not dead, so that it gets another visit if a page turns out to link to it."""
 
 Result = Fetched | NotModified | Redirected | Missing | Broken | SitemapRead | FeedRead | Failed | Skipped

@@ -6,6 +6,7 @@ from w3mirpy.crawl.traversal import Traversal
 from w3mirpy.links import media
 from w3mirpy.scope import urls
 from w3mirpy.store.model import Outcome, Resource, Response
+from w3mirpy.store.redirects import redirect_chain
 from w3mirpy.store.resources import Conclusion
 from w3mirpy.store.store import Store
 
@@ -45,10 +46,20 @@ def doubt_about_body(resource: Resource, new: Response) -> str:
     return ""
 
 
+def _last_known_step(store: Store, resource: Resource) -> Resource:
+    """How far its redirects are known to lead. One that failed or was left out still has its old target."""
+    for step in redirect_chain(store, resource, newest=True):
+        if step.last_check.outcome not in (Outcome.REDIRECTED, Outcome.UNCHANGED):
+            break
+    return step
+
+
 def doubt_about_redirect(store: Store, traversal: Traversal, resource: Resource) -> Conclusion | None:
     """What to record instead, if the held redirect of `resource` must not take away what we have."""
-    end = traversal.end_of(resource)
-    if not end or end.last_check.is_missing:
+    if not traversal.end_of(resource):
+        return None
+    end = _last_known_step(store, resource)
+    if end.last_check.is_missing:
         return None
     cause, check = f"it redirects to {end.url}", end.last_check
     if check.outcome in (Outcome.FAILED, Outcome.DEAD):
