@@ -1,7 +1,7 @@
 """Decides whether a queued URL needs a request, and with which headers."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -59,6 +59,7 @@ class Planner:
         traversal: Traversal,
         traps: TrapGuard,
         change_lists: ChangeLists,
+        must_ask: Container[int],
         file_date: FileDate | None,
         make_prerender: Callable[[], Prerendering | None],
     ) -> None:
@@ -70,8 +71,8 @@ class Planner:
         self._has_reserve = store.held.has_reserve()
         self.script_requests: dict[int, ScriptRequest] = {}
         """By the id of an answer, the request that a page in the browser has just made for it."""
-        self.must_ask: set[int] = set()
-        """The ids of those for which the record is not to be trusted."""
+        self._must_ask = must_ask
+        """The ids of those for which the record is not to be trusted. The crawl adds to them."""
 
     def plan(self, entry: QueueEntry, resource: Resource) -> tuple[Job, Result | None]:
         """The visit to make, and its result if that is known without a request."""
@@ -80,7 +81,7 @@ class Planner:
         job.has_original = self._store.has_original(resource)
         referer = self._referer_of(resource)
         file_date = self._file_date(resource.url) if self._file_date else None
-        if resource.id not in self.must_ask and self._can_go_unasked(job, referer, file_date):
+        if resource.id not in self._must_ask and self._can_go_unasked(job, referer, file_date):
             return job, _as_last_time(resource)
         if made_up.is_answer(resource.url):
             return job, self._plan_answer(job, referer)

@@ -99,6 +99,7 @@ class Crawl:
         self._emitter = EventEmitter(store, settings, self.traversal, observer)
         self.tally = self._emitter.tally
         self._asked_twice: set[int] = set()
+        self._must_ask: set[int] = set()
         self._render_stage: RenderStage | None = None
         self._extractor = LinkExtractor(settings)
         self._recorder = ResultRecorder(
@@ -141,6 +142,7 @@ class Crawl:
                 self.traversal,
                 traps,
                 self._change_lists,
+                self._must_ask,
                 file_date,
                 lambda: make_prerender(self.settings),
             )
@@ -153,7 +155,7 @@ class Crawl:
                     stage = RenderStage(store, settings, self.traversal, session, planner, loop, stop, tell)
                     self._render_stage = stack.enter_context(contextlib.closing(stage))
                 try:
-                    early_ending = self._visit_all(loop, planner, session)
+                    early_ending = self._visit_all(loop, session)
                 except BudgetError as error:
                     early_ending = CutShort(error.budget)
                 except StoppedError:
@@ -171,7 +173,7 @@ class Crawl:
         self._store.state.paces = session.scheduler.paces()
         self._store.commit()
 
-    def _visit_all(self, loop: Loop, planner: Planner, session: Session) -> CutShort | NotStarted | None:
+    def _visit_all(self, loop: Loop, session: Session) -> CutShort | NotStarted | None:
         self._visit(loop, Rank.STARTS)
         self._presets.look_at_stored()
         if self._presets.has_changed:
@@ -195,7 +197,7 @@ class Crawl:
         self._visit(loop, Rank.REST)
         while self._saved and traversal.add_saved(self._saved()):
             self._visit(loop, Rank.REST)
-        while self._check_held_redirects(planner):
+        while not self.settings.force and self._refuse_doubtful_redirects():
             self._visit(loop, Rank.REST)
         if self.start_failures and not starts.has_listed_page(store, traversal, *CURRENT_OUTCOMES):
             return NotStarted(self.start_failures)
@@ -236,6 +238,8 @@ class Crawl:
     def _visit(self, loop: Loop, rank: Rank) -> None:
         """Drains a rank. Redirects that come back on themselves are asked once more: one may have set a cookie."""
         self._drain(loop, rank)
+        while rank is Rank.REST and self._queue_unasked_redirect_targets():
+            self._drain(loop, rank)
         while endless := self._endless_redirects(rank):
             for resource in endless:
                 self._store.held.drop(resource.id)
@@ -266,26 +270,20 @@ class Crawl:
         self._emitter.trouble(resource)
         return resource
 
-    def _check_held_redirects(self, planner: Planner) -> bool:
-        """Says whether that has left more to visit."""
-        if self._queue_unasked_redirect_targets(planner):
-            return True
-        return not self.settings.force and self._refuse_doubtful_redirects()
-
     def _held_redirects(self) -> Iterator[Resource]:
         for change in self._store.held:
             resource = self._store.resources.get(change.resource_id)
             if resource.last_check.outcome is Outcome.REDIRECTED and self.traversal.has_reached(resource):
                 yield resource
 
-    def _queue_unasked_redirect_targets(self, planner: Planner) -> bool:
+    def _queue_unasked_redirect_targets(self) -> bool:
         """A file may have moved to an address that had no document before. Says whether any was queued."""
         found = False
         for resource in self._held_redirects():
             for step in redirect_chain(self._store, resource, newest=True):
                 went_unasked = step.last_check.detail == AS_LAST_TIME and self.traversal.has_reached(step)
-                if went_unasked and step.id not in planner.must_ask:
-                    planner.must_ask.add(step.id)
+                if went_unasked and step.id not in self._must_ask:
+                    self._must_ask.add(step.id)
                     self._store.resources.ask_again(step.id)
                     self._store.frontier.add(step.id, Rank.REST)
                     found = True

@@ -190,7 +190,9 @@ def test_a_guessed_file_that_redirects_goes_only_on_a_fresh_answer(serve, mirror
         assert [name for name in mirror.files() if name.endswith(".png")] == pictures
 
 
-@pytest.mark.parametrize("before", [Answer(status=404), redirect("/")], ids=["missing", "redirect"])
+@pytest.mark.parametrize(
+    "before", [Answer(status=404), redirect("/"), redirect("/old.html")], ids=["missing", "redirect", "reversed"]
+)
 @pytest.mark.parametrize(
     ("now", "exit_code", "holder"), [(page(text="Tea"), 0, "new.html"), (Answer(status=500), 3, "old.html")]
 )
@@ -202,7 +204,7 @@ def test_a_page_may_move_to_an_address_that_would_go_unasked(serve, mirror, befo
     assert "/new.html" not in site.asked()
     site.routes |= {"/old.html": redirect("/new.html"), "/new.html": now}
     mirror.w3mir(expect=exit_code)
-    assert "Tea" in mirror.text(holder)
+    assert [name for name in mirror.files() if "Tea" in mirror.text(name)] == [holder]
 
 
 def test_the_question_for_a_catch_all_obeys_robots_txt(serve, mirror):

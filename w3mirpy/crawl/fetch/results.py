@@ -91,8 +91,8 @@ class Skipped:
     detail: str = ""
 
 
-AS_LAST_TIME = "not asked for, and taken to be as it was last time"
-"""The detail of a visit that went by a recorded 404, 410 or redirect. Such visits are found by these words."""
+AS_LAST_TIME = "not asked for, as there was no document there last time"
+"""The detail of a visit that went by a recorded error or redirect. Such visits are found by these words."""
 WRONG_BEFORE = Skipped(Reason.WRONG_GUESS, AS_LAST_TIME)
 """Such a guess counts as skipped, not dead, so that it gets another visit if a page turns out to link to it."""
 

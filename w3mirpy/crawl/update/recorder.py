@@ -217,7 +217,7 @@ class ResultRecorder:
             self._resources.set_validators(resource.id, result.response)
         if result.url and resource.has_copy and (resource.response.status != OK or resource.copy.gone):
             self._resources.revive(resource.id)
-        detail = AS_LAST_TIME if resource.response.target and not result.url else ""
+        detail = AS_LAST_TIME if resource.response.status != OK and not result.url else ""
         return self._type_conclusion(resource.response.type) or Conclusion(Outcome.UNCHANGED, detail=detail)
 
     def _enter_body(self, resource: Resource, result: Fetched) -> _Entered:
