@@ -238,8 +238,6 @@ class Crawl:
     def _visit(self, loop: Loop, rank: Rank) -> None:
         """Drains a rank. Redirects that come back on themselves are asked once more: one may have set a cookie."""
         self._drain(loop, rank)
-        while rank is Rank.REST and self._queue_unasked_redirect_targets():
-            self._drain(loop, rank)
         while endless := self._endless_redirects(rank):
             for resource in endless:
                 self._store.held.drop(resource.id)
@@ -252,6 +250,12 @@ class Crawl:
             self._drain(loop, rank)
 
     def _drain(self, loop: Loop, rank: Rank) -> None:
+        """Visits all of a rank, and what its redirects lead to if that went unasked."""
+        self._fetch_and_render(loop, rank)
+        while rank is Rank.REST and self._queue_unasked_redirect_targets():
+            self._fetch_and_render(loop, rank)
+
+    def _fetch_and_render(self, loop: Loop, rank: Rank) -> None:
         """Pages are rendered when all that their markup names has come, and may then lead to more."""
         loop.drain(rank)
         while rank is Rank.REST and self._render_stage and self._store.frontier.has(Rank.RENDERINGS):

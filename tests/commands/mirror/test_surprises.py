@@ -207,6 +207,15 @@ def test_a_page_may_move_to_an_address_that_would_go_unasked(serve, mirror, befo
     assert [name for name in mirror.files() if "Tea" in mirror.text(name)] == [holder]
 
 
+def test_a_move_is_followed_behind_a_page_that_has_become_a_loop(serve, mirror):
+    site = serve({"/": page("a.html", "new.html"), "/a.html": page("old.html"), "/old.html": page(text="Tea")})
+    mirror.of(site, "Options: remove, trust-sitemap").w3mir()
+    site.routes |= {"/a.html": redirect("/b.html"), "/b.html": redirect("/a.html")}
+    site.routes |= {"/old.html": redirect("/new.html"), "/new.html": page(text="Tea")}
+    mirror.w3mir()
+    assert "Tea" in mirror.text("new.html")
+
+
 def test_the_question_for_a_catch_all_obeys_robots_txt(serve, mirror):
     site = serve({"/": page("other.html"), "/robots.txt": "User-agent: *\nDisallow: /w3mir"})
     site.otherwise = Answer(page("other.html"), type="text/html")
