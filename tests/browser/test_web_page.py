@@ -129,7 +129,8 @@ def test_a_site_is_planned_copied_steered_searched_and_put_on_a_disc(shelf, web,
     you.visit("Report")
     you.sees("404", "report")
     you.press("Copy this too")
-    until(lambda: f"Also: {site.url}/shop/\n" in mirror.text(".w3mirrc"))
+    you.sees("The next update will copy it")
+    assert f"Also: {site.url}/shop/\n" in mirror.text(".w3mirrc")
     assert "# Start here, and stay below the last slash.\nURL:" in mirror.text(".w3mirrc")
 
     you.visit("Disc & verify")
