@@ -12,7 +12,7 @@ from w3mirpy.config.settings import Settings
 from w3mirpy.crawl import starts
 from w3mirpy.crawl.emitter import EventEmitter
 from w3mirpy.crawl.fetch.meter import Budget
-from w3mirpy.crawl.fetch.results import AS_LAST_TIME
+from w3mirpy.crawl.fetch.results import NO_DOCUMENT_BEFORE
 from w3mirpy.crawl.fetch.session import Session, fetching
 from w3mirpy.crawl.guards.mass_loss import MassLossGuard
 from w3mirpy.crawl.guards.parking import shows_one_page
@@ -245,8 +245,7 @@ class Crawl:
                     self._recorder.expand(self._overrule(resource, Conclusion(Outcome.DEAD, Reason.REDIRECT_LOOP)))
                 else:
                     self._asked_twice.add(resource.id)
-                    self._store.resources.ask_again(resource.id)
-                    self._store.frontier.add(resource.id, rank)
+                    self._queue_again(resource, rank)
             self._drain(loop, rank)
 
     def _drain(self, loop: Loop, rank: Rank) -> None:
@@ -274,6 +273,10 @@ class Crawl:
         self._emitter.trouble(resource)
         return resource
 
+    def _queue_again(self, resource: Resource, rank: Rank) -> None:
+        self._store.resources.ask_again(resource.id)
+        self._store.frontier.add(resource.id, rank)
+
     def _held_redirects(self) -> Iterator[Resource]:
         for change in self._store.held:
             resource = self._store.resources.get(change.resource_id)
@@ -281,15 +284,17 @@ class Crawl:
                 yield resource
 
     def _queue_unasked_redirect_targets(self) -> bool:
-        """A file may have moved to an address that had no document before. Says whether any was queued."""
+        """Queues the unasked addresses that held redirects lead to, and says whether there were any.
+
+        A file may have moved to an address that had no document before.
+        """
         found = False
         for resource in self._held_redirects():
             for step in redirect_chain(self._store, resource, newest=True):
-                went_unasked = step.last_check.detail == AS_LAST_TIME and self.traversal.has_reached(step)
+                went_unasked = step.last_check.detail == NO_DOCUMENT_BEFORE and self.traversal.has_reached(step)
                 if went_unasked and step.id not in self._must_ask:
                     self._must_ask.add(step.id)
-                    self._store.resources.ask_again(step.id)
-                    self._store.frontier.add(step.id, Rank.REST)
+                    self._queue_again(step, Rank.REST)
                     found = True
         return found
 

@@ -8,7 +8,7 @@ from w3mirpy.scope.reasons import Reason
 from w3mirpy.store.database import Database
 from w3mirpy.store.format1 import tables
 from w3mirpy.store.format1.tables import OUTCOME_WORDS, RESOURCE_COLUMNS
-from w3mirpy.store.model import Outcome, Resource
+from w3mirpy.store.model import CURRENT_OUTCOMES, Outcome, Resource
 
 
 class Queries:
@@ -94,9 +94,10 @@ class Queries:
 
     def found_all_again(self, traversal: int) -> bool:
         """Whether the traversal found on the site everything that the last applied pass counted."""
-        outcomes = OUTCOME_WORDS[Outcome.FETCHED], OUTCOME_WORDS[Outcome.UNCHANGED]
-        sql = "SELECT 1 FROM urls WHERE found AND NOT (walk = ? AND outcome IN (?, ?))"
-        return not self._db.value(sql, traversal, *outcomes)
+        words = [OUTCOME_WORDS[outcome] for outcome in CURRENT_OUTCOMES]
+        marks = ", ".join("?" for _ in words)
+        sql = f"SELECT 1 FROM urls WHERE found AND NOT (walk = ? AND outcome IN ({marks}))"
+        return not self._db.value(sql, traversal, *words)
 
     def kept_out(self, traversal: int) -> Iterator[Resource]:
         """What was excluded or skipped, without the many pages that are outside the scope or that a rule ignores."""

@@ -91,10 +91,13 @@ class Skipped:
     detail: str = ""
 
 
-AS_LAST_TIME = "not asked for, as there was no document there last time"
-"""The detail of a visit that went by a recorded error or redirect. Such visits are found by these words."""
-WRONG_BEFORE = Skipped(Reason.WRONG_GUESS, AS_LAST_TIME)
-"""Such a guess counts as skipped, not dead, so that it gets another visit if a page turns out to link to it."""
+NO_DOCUMENT_BEFORE = "not asked for, as there was no document there last time"
+"""The detail of an unasked visit whose recorded answer is an error or a redirect.
+
+The crawl compares recorded details with this text, to find the redirect targets that it must ask for after all.
+"""
+WRONG_BEFORE = Skipped(Reason.WRONG_GUESS, NO_DOCUMENT_BEFORE)
+"""For an unasked guess that was missing. It is skipped, not dead, so that a link to it brings another visit."""
 
 Result = Fetched | NotModified | Redirected | Missing | Broken | SitemapRead | FeedRead | Failed | Skipped
 

@@ -47,11 +47,15 @@ def doubt_about_body(resource: Resource, new: Response) -> str:
 
 
 def _last_known_step(store: Store, resource: Resource) -> Resource:
-    """How far its redirects are known to lead. One that failed or was left out still has its old target."""
-    for step in redirect_chain(store, resource, newest=True):
+    """The last resource that the redirects from `resource` are known to reach.
+
+    A step that failed or was left out still has its old target in the record, so the chain is not followed past it.
+    """
+    steps = list(redirect_chain(store, resource, newest=True))
+    for step in steps:
         if step.last_check.outcome not in (Outcome.REDIRECTED, Outcome.UNCHANGED):
-            break
-    return step
+            return step
+    return steps[-1]
 
 
 def doubt_about_redirect(store: Store, traversal: Traversal, resource: Resource) -> Conclusion | None:

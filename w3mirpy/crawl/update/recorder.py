@@ -11,7 +11,7 @@ from w3mirpy.base.events import Document, Observer
 from w3mirpy.config.settings import Disposition, Settings
 from w3mirpy.crawl import starts
 from w3mirpy.crawl.fetch.results import (
-    AS_LAST_TIME,
+    NO_DOCUMENT_BEFORE,
     Answered,
     Broken,
     Failed,
@@ -172,7 +172,7 @@ class ResultRecorder:
                 return _Entered(Conclusion(Outcome.REDIRECTED))
             case Missing():
                 self._enter_absence(resource, Response(result.status))
-                detail = "" if result.url else AS_LAST_TIME
+                detail = "" if result.url else NO_DOCUMENT_BEFORE
                 return _Entered(Conclusion(Outcome.DEAD, status_text(result.status), detail))
             case SitemapRead():
                 return self._enter_sitemap(resource, result)
@@ -217,7 +217,7 @@ class ResultRecorder:
             self._resources.set_validators(resource.id, result.response)
         if result.url and resource.has_copy and (resource.response.status != OK or resource.copy.gone):
             self._resources.revive(resource.id)
-        detail = AS_LAST_TIME if resource.response.status != OK and not result.url else ""
+        detail = NO_DOCUMENT_BEFORE if resource.response.status != OK and not result.url else ""
         return self._type_conclusion(resource.response.type) or Conclusion(Outcome.UNCHANGED, detail=detail)
 
     def _enter_body(self, resource: Resource, result: Fetched) -> _Entered:
